@@ -1,0 +1,1 @@
+"""Frozen types for what the webhook reads, and the parsers that make them."""

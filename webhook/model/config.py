@@ -1,0 +1,120 @@
+"""The configuration file."""
+
+from datetime import date
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field, PlainValidator, StrictBool
+
+from webhook.model.base import ClosedModel
+from webhook.model.selector import Selector
+
+
+class Action(StrEnum):
+    DENY = "deny"
+    WARN = "warn"
+    AUDIT = "audit"
+    OFF = "off"
+
+
+class Mode(StrEnum):
+    OFF = "Off"
+    INITIAL = "Initial"
+    AUTO = "Auto"
+    RECREATE = "Recreate"
+
+
+def _false_means(word: str) -> BeforeValidator:
+    """YAML reads a bare `off` as false."""
+
+    def restore(value: Any) -> Any:
+        return word if value is False or value == "off" else value
+
+    return BeforeValidator(restore)
+
+
+FormulaName: TypeAlias = Literal["gardener", "gke", "gke-pods", "eks", "aks", "static"]
+EniMode: TypeAlias = Literal["ip", "prefix"]
+Positive: TypeAlias = Annotated[int, Field(gt=0, lt=2**31, strict=True)]
+
+
+class FeatureGates(ClosedModel):
+    kube_reserved_defaults: StrictBool = Field(default=False, alias="KubeReservedDefaults")
+    worker_pool_validation: StrictBool = Field(default=True, alias="WorkerPoolValidation")
+    max_pods_defaults: StrictBool = Field(default=False, alias="MaxPodsDefaults")
+
+
+class ReservationConfig(ClosedModel):
+    formula: FormulaName = "gardener"
+    mode: Annotated[Mode, _false_means(Mode.OFF)] = Mode.INITIAL
+    replace_gardener_default: StrictBool = False
+
+
+class PoolsConfig(ClosedModel):
+    infer_ha: StrictBool = Field(default=True, alias="inferHA")
+
+
+class Exemption(ClosedModel):
+    """An entry of `exceptions`. It holds through the day on which it expires."""
+
+    namespace: str = "*"
+    name: str = "*"
+    rules: tuple[str, ...]
+    expires: date | None = None
+
+    def covers(self, rule: str, namespace: str, name: str, today: date) -> bool:
+        return (
+            rule in self.rules
+            and (self.expires is None or today <= self.expires)
+            and fnmatchcase(namespace, self.namespace)
+            and fnmatchcase(name, self.name)
+        )
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" + (f" until {self.expires}" if self.expires else "")
+
+
+class EniLimit(ClosedModel):
+    interfaces: Positive
+    addresses: Positive
+
+
+class MaxPodsConfig(ClosedModel):
+    pods_per_core: Positive | None = None
+    limit: Positive | None = None
+    eni_limits_file: str | None = None
+    eni_limits: dict[str, EniLimit] = Field(default_factory=dict)
+    eni_mode: EniMode = "ip"
+    custom_networking: StrictBool = False
+
+
+class Policy(ClosedModel):
+    system_pool: str | None = None
+    system_architectures: tuple[str, ...] | None = None
+    machine_types: tuple[str, ...] | None = None
+    same_image: StrictBool = False
+    max_nodes_per_pool: Positive | None = None
+    immutable_ha: StrictBool = Field(default=False, alias="immutableHA")
+
+
+class Metering(ClosedModel):
+    factors: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = Field(default_factory=dict)
+
+    def factor(self, machine_type: str) -> float:
+        """An exact name beats a glob, and a longer glob a shorter one."""
+        globs = (pattern for pattern in sorted(self.factors) if fnmatchcase(machine_type, pattern))
+        best = machine_type if machine_type in self.factors else max(globs, key=len, default=None)
+        return 1.0 if best is None else self.factors[best]
+
+
+class Config(ClosedModel):
+    feature_gates: FeatureGates = Field(default_factory=FeatureGates)
+    selector: Annotated[Selector, PlainValidator(Selector.parse)] = Selector()
+    reservation: ReservationConfig = Field(default_factory=ReservationConfig)
+    pools: PoolsConfig = Field(default_factory=PoolsConfig)
+    rules: dict[str, Annotated[Action, _false_means(Action.OFF)]] = Field(default_factory=dict)
+    exceptions: tuple[Exemption, ...] = ()
+    max_pods: MaxPodsConfig = Field(default_factory=MaxPodsConfig)
+    policy: Policy = Field(default_factory=Policy)
+    metering: Metering = Field(default_factory=Metering)

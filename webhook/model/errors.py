@@ -1,0 +1,19 @@
+"""What is wrong with an input, and where."""
+
+from dataclasses import dataclass
+
+
+class InputError(Exception):
+    """Input that cannot be used. The message is one line for the person who supplied it."""
+
+    def __init__(self, message: str, *, field: str = "", line: int | None = None) -> None:
+        super().__init__(f"{field}: {message}" if field else message)
+        self.message, self.field, self.line = message, field, line
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A field that was left out of an otherwise usable object."""
+
+    field: str
+    message: str

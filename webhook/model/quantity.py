@@ -1,0 +1,121 @@
+"""Kubernetes quantities, read and printed as Go's `resource.Quantity` does.
+
+A pool's nodes are replaced when the canonical string of a reservation changes, so "close enough" is not.
+"""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from webhook.model.text import describe, quote
+
+KI, MI, GI, TI = 2**10, 2**20, 2**30, 2**40
+
+MAX_LENGTH = 64
+MAX_EXPONENT = 100
+
+_NANO = 10**9
+_MAX_BINARY = (2**63 - 1) * _NANO
+_BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
+_DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_DECIMAL_SUFFIX = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
+_SYNTAX = re.compile(
+    r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[eE]([+-]?\d+)|([numkMGTPE]?))",
+    re.ASCII,
+)
+
+
+class _Notation(Enum):
+    BINARY = auto()
+    DECIMAL = auto()
+    EXPONENT = auto()
+
+
+class Quantity:
+    """An exact amount. Two are equal when their values are: `1024Mi` equals `1Gi`."""
+
+    __slots__ = ("milli", "nanos", "text", "value")
+
+    def __init__(self, nanos: int, notation: _Notation) -> None:
+        self.nanos = nanos
+        self.value = _round_away(nanos, _NANO)
+        self.milli = _round_away(nanos, 10**6)
+        self.text = _canonical(nanos, notation)
+
+    @staticmethod
+    def parse(raw: object) -> "Quantity":
+        """Read a JSON string or number, or raise `ValueError`."""
+        if type(raw) is str:
+            return _parse(raw)
+        if type(raw) is int or type(raw) is float:
+            return _parse(repr(raw))
+        raise ValueError(f"expected a quantity such as 500m or 2Gi, got {describe(raw)}")
+
+    @staticmethod
+    def of_milli(milli: int) -> "Quantity":
+        return _parse(f"{milli}m")
+
+    @staticmethod
+    def of_bytes(size: int) -> "Quantity":
+        # Without a binary suffix the API server reads the string back as decimal, and stores it so.
+        return _parse(_canonical(size * _NANO, _Notation.BINARY))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Quantity) and self.nanos == other.nanos
+
+    def __hash__(self) -> int:
+        return hash(self.nanos)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"Quantity({self.text})"
+
+
+def approximate(size: int) -> str:
+    """Bytes for people: `3.56Gi`."""
+    for unit, suffix in ((TI, "Ti"), (GI, "Gi"), (MI, "Mi"), (KI, "Ki")):
+        if abs(size) >= unit:
+            return f"{size / unit:.2f}".rstrip("0").removesuffix(".") + suffix
+    return str(size)
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Quantity:
+    match = _SYNTAX.fullmatch(text.strip()) if len(text) <= MAX_LENGTH else None
+    if match is None:
+        raise ValueError(f"{quote(text)} is not a quantity; write it like 500m, 2Gi or 20k")
+    sign, whole, fraction, binary, exponent, decimal = match.groups("")
+    power = int(exponent) if exponent else _DECIMAL[decimal]
+    if abs(power) > MAX_EXPONENT:
+        raise ValueError(f"{quote(text)} is out of range; keep the exponent within {MAX_EXPONENT}")
+
+    digits = int(whole + fraction) * 1024 ** _BINARY.index(binary)
+    scale = 9 + power - len(fraction)
+    nanos = digits * 10**scale if scale >= 0 else _round_away(digits, 10**-scale)
+    if binary:
+        nanos, notation = min(nanos, _MAX_BINARY), _Notation.BINARY
+    else:
+        notation = _Notation.EXPONENT if exponent else _Notation.DECIMAL
+    return Quantity(-nanos if sign == "-" else nanos, notation)
+
+
+def _round_away(number: int, unit: int) -> int:
+    return -(-number // unit) if number > 0 else number // unit
+
+
+def _canonical(nanos: int, notation: _Notation) -> str:
+    if nanos == 0:
+        return "0"
+    if notation is _Notation.BINARY and nanos % _NANO == 0 and abs(nanos) >= KI * _NANO:
+        number, power = nanos // _NANO, 0
+        while number % KI == 0 and power < len(_BINARY) - 1:
+            number, power = number // KI, power + 1
+        return f"{number}{_BINARY[power]}"
+    number, exponent = nanos, -9
+    while number % 1000 == 0:
+        number, exponent = number // 1000, exponent + 3
+    if exponent and (notation is _Notation.EXPONENT or exponent not in _DECIMAL_SUFFIX):
+        return f"{number}e{exponent}"
+    return f"{number}{_DECIMAL_SUFFIX[exponent]}"

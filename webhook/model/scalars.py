@@ -1,0 +1,48 @@
+"""Unquoted YAML scalars as kubectl reads them: YAML 1.1 with Go's rules, on its way to JSON."""
+
+import math
+import re
+from functools import lru_cache
+
+_WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"), True),
+    **dict.fromkeys(("n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"), False),
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+}
+_OCTAL = re.compile(r"[-+]?0[0-7]+")
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+)")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_MAX_NUMBER_LENGTH = 64
+
+Scalar = str | int | float | bool | None
+
+
+def resolve(text: str) -> Scalar:
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] in "0123456789+-." and len(text) <= _MAX_NUMBER_LENGTH:
+        return _number(text)
+    return text
+
+
+def json_number(text: str) -> int | float:
+    """Go writes a whole float without its fraction, so `3.0` reaches the API server as 3."""
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"the number {text[:_MAX_NUMBER_LENGTH]} is out of range")
+    return int(number) if number.is_integer() and abs(number) < 1e21 else number
+
+
+@lru_cache(maxsize=1024)
+def _number(text: str) -> Scalar:
+    digits = text.replace("_", "")
+    if _OCTAL.fullmatch(digits):
+        return int(digits, 8)
+    if _INTEGER.fullmatch(digits):
+        return int(digits, 0)
+    if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
+        return json_number(digits)
+    if _NOT_FINITE.fullmatch(text):
+        raise ValueError(f"{text} has no JSON form; put it in quotes")
+    return text

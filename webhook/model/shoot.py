@@ -1,0 +1,220 @@
+"""The fields of a Shoot that the decisions read."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import field
+
+from webhook.model.errors import Problem
+from webhook.model.kubelet import NO_KUBELET, Int32, Kubelet, Wire, parse_custom
+from webhook.model.schema import salvage
+from webhook.model.text import quote
+
+GROUP = "core.gardener.cloud"
+SHOOT, CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE = "Shoot", "CloudProfile", "NamespacedCloudProfile"
+HA_ANNOTATION = "shoot-admission/ha"
+WORKERS_PATH = "spec.provider.workers"
+
+
+class ProfileRef(NamedTuple):
+    kind: str
+    name: str
+    namespace: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind if self.kind == NAMESPACED_CLOUD_PROFILE else CLOUD_PROFILE} {quote(self.name)}"
+
+
+class Image(Wire, frozen=True):
+    name: str = ""
+    version: str = ""
+
+
+class Machine(Wire, frozen=True):
+    type: str = ""
+    architecture: str = ""
+    image: Image = Image()
+
+
+class Volume(Wire, frozen=True):
+    type: str = ""
+    size: str = ""
+
+
+class Cri(Wire, frozen=True):
+    name: str = "containerd"
+
+
+class SystemComponents(Wire, frozen=True):
+    allow: bool = True
+
+
+class WorkerKubernetes(Wire, frozen=True):
+    version: str = ""
+    kubelet: Kubelet | None = None
+
+
+class Worker(Wire, frozen=True):
+    name: str = ""
+    minimum: Int32 = 0
+    maximum: Int32 = 0
+    zones: list[str] = []
+    annotations: dict[str, str] = {}
+    machine: Machine = Machine()
+    volume: Volume = Volume()
+    cri: Cri = Cri()
+    system_components: SystemComponents = SystemComponents()
+    update_strategy: str = ""
+    kubernetes: WorkerKubernetes | None = None
+
+    @property
+    def kubelet(self) -> Kubelet | None:
+        return self.kubernetes.kubelet if self.kubernetes else None
+
+    @property
+    def updates_in_place(self) -> bool:
+        return self.update_strategy in ("AutoInPlaceUpdate", "ManualInPlaceUpdate")
+
+
+class Provider(Wire, frozen=True):
+    type: str = ""
+    workers: list[Worker] = []
+
+
+class ControllerManager(Wire, frozen=True):
+    node_cidr_mask_size: Int32 | None = field(default=None, name="nodeCIDRMaskSize")
+
+
+class Kubernetes(Wire, frozen=True):
+    version: str = ""
+    kubelet: Kubelet | None = None
+    kube_controller_manager: ControllerManager = ControllerManager()
+
+
+class Networking(Wire, frozen=True):
+    pods: str = ""
+    nodes: str = ""
+    ip_families: list[str] = []
+
+
+class FailureTolerance(Wire, frozen=True):
+    type: str = ""
+
+
+class HighAvailability(Wire, frozen=True):
+    failure_tolerance: FailureTolerance = FailureTolerance()
+
+
+class ControlPlane(Wire, frozen=True):
+    high_availability: HighAvailability | None = None
+
+
+class NodeLocalDns(Wire, frozen=True):
+    enabled: bool = False
+
+
+class ShootComponents(Wire, frozen=True):
+    node_local_dns: NodeLocalDns = field(default=NodeLocalDns(), name="nodeLocalDNS")
+
+
+class ProfileReference(Wire, frozen=True):
+    kind: str = ""
+    name: str = ""
+
+
+class Spec(Wire, frozen=True):
+    cloud_profile: ProfileReference = ProfileReference()
+    cloud_profile_name: str = ""
+    region: str = ""
+    seed_name: str = ""
+    provider: Provider = Provider()
+    kubernetes: Kubernetes = Kubernetes()
+    networking: Networking = Networking()
+    control_plane: ControlPlane = ControlPlane()
+    system_components: ShootComponents = ShootComponents()
+
+
+class PendingUpdates(Wire, frozen=True):
+    auto_in_place_update: list[str] = []
+    manual_in_place_update: list[str] = []
+
+
+class InPlaceUpdates(Wire, frozen=True):
+    pending_worker_updates: PendingUpdates = PendingUpdates()
+
+
+class Status(Wire, frozen=True):
+    in_place_updates: InPlaceUpdates = InPlaceUpdates()
+
+
+class ManagedFields(Wire, frozen=True):
+    operation: str = ""
+    fields_v1: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class Metadata(Wire, frozen=True):
+    name: str = ""
+    namespace: str = ""
+    deletion_timestamp: str = ""
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    managed_fields: list[ManagedFields] = []
+
+
+class ShootWire(Wire, frozen=True):
+    metadata: Metadata = Metadata()
+    spec: Spec = Spec()
+    status: Status = Status()
+
+
+_decode = msgspec.json.Decoder(ShootWire, dec_hook=parse_custom).decode
+
+
+class Shoot:
+    """A Shoot, read from a JSON object. Fields that cannot be read count as absent and are in `problems`."""
+
+    __slots__ = ("kubelet", "metadata", "namespace", "problems", "raw", "spec", "status", "workers")
+
+    def __init__(self, raw: bytes | msgspec.Raw, namespace: str = "") -> None:
+        self.raw = raw
+        self.problems: list[Problem] = []
+        try:
+            wire = _decode(raw)
+        except msgspec.ValidationError:
+            document = self.document()
+            self.problems = salvage(document, ShootWire)
+            wire = _decode(msgspec.json.encode(document))
+        self.metadata, self.spec, self.status = wire.metadata, wire.spec, wire.status
+        self.namespace = wire.metadata.namespace or namespace
+        self.workers = wire.spec.provider.workers
+        self.kubelet = wire.spec.kubernetes.kubelet or NO_KUBELET
+
+    @classmethod
+    def of(cls, document: dict[str, Any]) -> "Shoot":
+        return cls(msgspec.json.encode(document))
+
+    def document(self) -> dict[str, Any]:
+        """The whole object, decoded anew. Too slow for the common request."""
+        return msgspec.json.decode(self.raw, type=dict[str, Any])
+
+    @property
+    def profile_ref(self) -> ProfileRef:
+        reference = self.spec.cloud_profile
+        if not reference.name:
+            return ProfileRef(CLOUD_PROFILE, self.spec.cloud_profile_name)
+        if reference.kind == NAMESPACED_CLOUD_PROFILE:
+            return ProfileRef(reference.kind, reference.name, self.namespace)
+        return ProfileRef(reference.kind or CLOUD_PROFILE, reference.name)
+
+    @property
+    def failure_tolerance(self) -> str | None:
+        availability = self.spec.control_plane.high_availability
+        return availability.failure_tolerance.type if availability else None
+
+    def workers_by_name(self) -> dict[str, Worker]:
+        """Of pools that share a name, the first."""
+        return {worker.name: worker for worker in reversed(self.workers)}
+
+    def kubelet_of(self, worker: Worker) -> Kubelet:
+        """The block that the pool's nodes get. A pool's own replaces the Shoot's; they are not merged."""
+        return worker.kubelet or self.kubelet
