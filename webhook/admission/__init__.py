@@ -1,0 +1,1 @@
+"""The decisions. They take values, the date among them, and return values."""

@@ -1,0 +1,60 @@
+"""JSON Patch operations, built for the few places that we write instead of by diffing whole Shoots."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from webhook.model.kubelet import Settings
+from webhook.model.shoot import Shoot
+
+Operation: TypeAlias = dict[str, Any]
+
+
+def set_block(shoot: Shoot, index: int, block: Settings | None) -> Iterator[Operation]:
+    worker, path = shoot.workers[index], f"/spec/provider/workers/{index}/kubernetes"
+    if block is None:
+        if worker.kubelet:
+            siblings = shoot.document()["spec"]["provider"]["workers"][index]["kubernetes"].keys() - {"kubelet"}
+            yield _remove(f"{path}/kubelet" if siblings else path)
+    elif worker.kubernetes is None:
+        yield _add(path, {"kubelet": block})
+    elif worker.kubernetes.kubelet is None:
+        yield _add(f"{path}/kubelet", block)
+    else:
+        yield from _changes(f"{path}/kubelet", worker.kubernetes.kubelet.settings, block)
+
+
+def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operation]:
+    annotations = shoot.metadata.annotations
+    if annotations.get(key) == value:
+        return
+    if value is None:
+        yield _remove(f"/metadata/annotations/{_escape(key)}")
+    elif annotations:
+        yield _add(f"/metadata/annotations/{_escape(key)}", value)
+    elif shoot.metadata.name or shoot.document().get("metadata") is not None:
+        yield _add("/metadata/annotations", {key: value})
+    else:
+        yield _add("/metadata", {"annotations": {key: value}})
+
+
+def _changes(path: str, before: Settings, after: Settings) -> Iterator[Operation]:
+    if before == after:
+        return
+    for key, value in after.items():
+        if isinstance(value, dict) and isinstance(before.get(key), dict):
+            yield from _changes(f"{path}/{_escape(key)}", before[key], value)
+        elif before.get(key) != value:
+            yield _add(f"{path}/{_escape(key)}", value)
+    yield from (_remove(f"{path}/{_escape(key)}") for key in before if key not in after)
+
+
+def _add(path: str, value: Any) -> Operation:
+    return {"op": "add", "path": path, "value": value}
+
+
+def _remove(path: str) -> Operation:
+    return {"op": "remove", "path": path}
+
+
+def _escape(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")

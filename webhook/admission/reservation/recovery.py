@@ -1,0 +1,33 @@
+"""What to do for a Shoot whose stored record cannot be read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from webhook.admission.reservation import blocks
+from webhook.model.kubelet import NO_KUBELET, Kubelet, Settings
+from webhook.model.record import Entry, Owned, Source
+from webhook.model.shoot import Worker
+
+
+def refill(arrived: Settings, stored: Settings) -> dict[str, Any]:
+    """Without knowing what is ours, put back everything that is absent."""
+    block = dict(arrived)
+    for key, value in stored.items():
+        if block.get(key) is None:
+            block[key] = value
+        elif isinstance(block[key], dict) and isinstance(value, dict):
+            block[key] = refill(block[key], value)
+    return block
+
+
+def guess_entry(worker: Worker, stored: Worker, shoot_level: Kubelet, today: Mapping[str, Owned]) -> Entry:
+    """A stored value is taken for ours if the client left it out, or if we would write the same."""
+    block, arrived = stored.kubelet or NO_KUBELET, worker.kubelet or NO_KUBELET
+    owned = {}
+    for key, value in block.values.items():
+        if value == shoot_level.values.get(key):
+            owned[key] = Owned(value, Source.SHOOT)
+        elif key not in arrived.values or (key in today and value == today[key].value):
+            owned[key] = Owned(value, today[key].source if key in today else Source.FORMULA)
+    own, shoots = (blocks.significant(blocks.unmanaged(each.settings)) for each in (block, shoot_level))
+    return Entry(stored.machine.type, bool(owned) and (worker.kubelet is None or own == shoots), owned)

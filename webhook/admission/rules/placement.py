@@ -1,0 +1,107 @@
+"""The profile, the region and the zones."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from webhook.admission.context import Context, Pool
+from webhook.admission.registry import Finding, Scope, rule
+from webhook.model.config import Action
+from webhook.model.text import listing, quote
+
+
+@rule("profile-unknown", Action.DENY, Scope.SHOOT)
+def profile_exists(context: Context) -> Iterator[Finding]:
+    """Regions and machine types are those of the Shoot's profile."""
+    if context.catalog is None:
+        spec, ref = context.shoot.spec, context.shoot.profile_ref
+        field = "spec.cloudProfileName" if ref.name and not spec.cloud_profile.name else "spec.cloudProfile.name"
+        if not ref.name:
+            message = "no profile is named; set it to the name of a CloudProfile"
+        elif context.profile:
+            message = f"{ref} is not reconciled yet; check its parent, and retry when it has a status"
+        else:
+            where = f" in namespace {quote(ref.namespace)}" if ref.namespace else ""
+            message = f"{ref} does not exist{where}; check its name and kind"
+        yield Finding(field, message, key=ref)
+
+
+@rule("region-unknown", Action.DENY, Scope.SHOOT)
+def region_exists(context: Context) -> Iterator[Finding]:
+    """A Shoot can only run where its profile offers machines."""
+    catalog, region = context.catalog, context.shoot.spec.region
+    if catalog and region not in catalog.regions:
+        fix = context.suggest(region, catalog.region_names, f"use one of {listing(list(catalog.regions))}")
+        yield Finding("spec.region", f"{context.shoot.profile_ref} has no region {quote(region)}; {fix}", region)
+
+
+@rule("region-immutable", Action.DENY, Scope.SHOOT)
+def region_stays(context: Context) -> Iterator[Finding]:
+    """A cluster's infrastructure cannot move."""
+    if context.old and context.region_changed:
+        before, after = quote(context.old.spec.region), quote(context.shoot.spec.region)
+        yield Finding("spec.region", f"cannot change from {before} to {after}; keep it, or create a new Shoot")
+
+
+@rule("zone-unknown", Action.DENY)
+def zones_are_in_the_region(pool: Pool, context: Context) -> Iterator[Finding]:
+    """Machines in any other zone fail only when they are created."""
+    region = context.region
+    if region is None or context.catalog is None:
+        return
+    for index, zone in enumerate(pool.worker.zones):
+        if zone not in region:
+            fix = f"use one of {listing(list(region))}" if region else "it has no zones, so remove them"
+            if home := context.catalog.region_of_zone.get(zone):
+                fix = f"that zone is in {quote(home)}; {fix}"
+            message = f"region {quote(context.shoot.spec.region)} has no zone {quote(zone)}; {fix}"
+            yield Finding(f"{pool.path}.zones[{index}]", message, key=zone)
+
+
+@rule("zone-duplicate", Action.DENY)
+def zones_are_distinct(pool: Pool, context: Context) -> Iterator[Finding]:
+    """A zone listed twice looks like redundancy and gives none."""
+    zones = pool.worker.zones
+    if len(set(zones)) < len(zones):
+        uses: Counter[str] = Counter()
+        for index, zone in enumerate(zones):
+            uses[zone] += 1
+            if uses[zone] > 1:
+                message = f"{pool} lists zone {quote(zone)} twice; remove this entry"
+                yield Finding(f"{pool.path}.zones[{index}]", message, zone, uses[zone])
+
+
+@rule("zone-removed", Action.DENY)
+def zones_are_only_appended(pool: Pool, context: Context) -> Iterator[Finding]:
+    """Machine deployments are named by the position of their zone."""
+    if pool.stored and not context.region_changed and not _appends(pool.stored.zones, pool.worker.zones):
+        yield Finding(
+            f"{pool.path}.zones",
+            f"{pool} is stored with zones [{listing(pool.stored.zones)}], which cannot be removed or reordered; "
+            "keep them and append new ones, or add a new pool",
+        )
+
+
+@rule("zone-maximum-shrinks", Action.WARN)
+def appending_a_zone_keeps_the_others_size(pool: Pool, context: Context) -> Iterator[Finding]:
+    """The maximum is dealt out over the zones, so one more zone can take nodes away from the others."""
+    stored, worker = pool.stored, pool.worker
+    if not stored or not 0 < len(stored.zones) < len(worker.zones) or not _appends(stored.zones, worker.zones):
+        return
+    before, after = deal(stored.maximum, len(stored.zones)), deal(worker.maximum, len(worker.zones))
+    for zone, old, new in zip(stored.zones, before, after, strict=False):
+        if new < old:
+            rounds, extra = divmod(stored.maximum, len(stored.zones))
+            enough = rounds * len(worker.zones) + extra if extra else (rounds - 1) * len(worker.zones) + len(before)
+            message = f"the maximum in {quote(zone)} falls from {old} to {new}; set maximum to {enough} to keep it"
+            yield Finding(f"{pool.path}.maximum", message)
+            return
+
+
+def deal(nodes: int, zones: int) -> list[int]:
+    """Gardener's distribution of a pool's size over its zones: 2 over three zones is 1, 1, 0."""
+    share, extra = divmod(max(nodes, 0), zones)
+    return [share + (index < extra) for index in range(zones)]
+
+
+def _appends(before: list[str], after: list[str]) -> bool:
+    return after[: len(before)] == before

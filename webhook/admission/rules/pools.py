@@ -1,0 +1,89 @@
+"""Names and sizes of pools."""
+
+import re
+from collections.abc import Iterator
+
+from webhook.admission.context import Context, Pool
+from webhook.admission.registry import Finding, Scope, rule
+from webhook.model.config import Action
+from webhook.model.shoot import WORKERS_PATH, Worker
+from webhook.model.text import listing, quote
+
+MAX_NAME_LENGTH = 15
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
+
+
+@rule("system-pool", Action.DENY, Scope.SHOOT)
+def system_components_have_a_node(context: Context) -> Iterator[Finding]:
+    """If every pool that allows system components can scale to zero, the cluster can lose them all."""
+    pools = context.system_pools
+    if context.pools and not any(pool.worker.minimum >= 1 for pool in pools):
+        names = listing([quote(pool.worker.name) for pool in pools], 3)
+        yield Finding(
+            WORKERS_PATH,
+            f"every pool that allows system components can scale to 0 ({names}); set minimum to 1 or more on one"
+            if pools
+            else "no pool allows system components; set systemComponents.allow: true on one with minimum 1 or more",
+        )
+
+
+@rule("pool-size", Action.DENY)
+def sizes_are_in_order(pool: Pool, context: Context) -> Iterator[Finding]:
+    """The autoscaler needs 0 <= minimum <= maximum."""
+    minimum, maximum = pool.worker.minimum, pool.worker.maximum
+    if minimum < 0:
+        yield Finding(f"{pool.path}.minimum", f"{pool} has minimum {minimum}; use 0 or more", "minimum", -minimum)
+    if maximum < minimum:
+        message = f"{pool} has maximum {maximum}, below its minimum {minimum}; raise maximum or lower minimum"
+        yield Finding(f"{pool.path}.maximum", message, "maximum", minimum - maximum)
+
+
+@rule("pool-name", Action.DENY, Scope.SHOOT)
+def names_are_unique_short_labels(context: Context) -> Iterator[Finding]:
+    """A pool's name identifies it, and becomes part of its machines' names."""
+    uses: dict[str, int] = {}
+    for pool in context.pools:
+        name = pool.worker.name
+        uses[name] = uses.get(name, 0) + 1
+        if uses[name] > 1:
+            message = f"the name {quote(name)} is used twice; rename this pool"
+        elif not _DNS_LABEL.fullmatch(name):
+            message = f'the name {quote(name)} is no DNS label; use a-z, 0-9 and inner "-"'
+        elif len(name) > MAX_NAME_LENGTH:
+            message = f"the name {quote(name)} has {len(name)} characters; use at most {MAX_NAME_LENGTH}"
+        else:
+            continue
+        yield Finding(f"{pool.path}.name", message, (name, uses[name]))
+
+
+@rule("pool-maximum-zones", Action.DENY, Scope.SHOOT)
+def system_components_reach_each_zone(context: Context) -> Iterator[Finding]:
+    """A system component with a volume in some zone needs a pool that can start a node there."""
+    pools = context.system_pools
+    short = [pool for pool in pools if 0 < pool.worker.maximum < len(pool.worker.zones)]
+    if not short:
+        return
+    covered = {frozenset(pool.worker.zones) for pool in pools if _reaches_each_zone(pool.worker)}
+    for pool in short:
+        worker, zones = pool.worker, frozenset(pool.worker.zones)
+        if zones not in covered and worker.maximum >= worker.minimum:
+            yield Finding(
+                f"{pool.path}.maximum",
+                f"{pool} allows system components, but maximum {worker.maximum} leaves some of its {len(zones)} "
+                f"zones without a node; set maximum to {len(zones)}, or systemComponents.allow: false",
+                key=worker.name,
+                shortfall=len(zones) - worker.maximum,
+            )
+
+
+@rule("nodes-limit", Action.DENY, Scope.SHOOT)
+def minimums_fit_the_profile(context: Context) -> Iterator[Finding]:
+    """The profile limits how many nodes a Shoot may have."""
+    limit = context.catalog.max_nodes if context.catalog else None
+    if limit is not None and (total := sum(max(pool.worker.minimum, 0) for pool in context.pools)) > limit:
+        message = f"the minimums add up to {total} nodes, but {context.shoot.profile_ref} allows {limit}; lower them"
+        yield Finding(WORKERS_PATH, message, shortfall=total - limit)
+
+
+def _reaches_each_zone(worker: Worker) -> bool:
+    return worker.maximum >= len(set(worker.zones))

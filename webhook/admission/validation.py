@@ -1,0 +1,129 @@
+"""The validating decision: run the rules, drop what the stored object has too, and apply the configuration."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import TypeAlias
+
+import webhook.admission.rules  # noqa: F401  Registers them.
+from webhook.admission.context import Context
+from webhook.admission.limits import exceeded_limit
+from webhook.admission.registry import RULES, Finding, Rule, Scope
+from webhook.admission.submission import Submission
+from webhook.model.config import Action, Config, Exemption
+from webhook.model.errors import InputError, Problem
+from webhook.model.profile import Profile
+from webhook.model.spelling import did_you_mean
+from webhook.model.text import quote
+
+FIELD_INVALID, OBJECT_LIMIT = "field-invalid", "object-limit"
+"""Stand where a rule id does, but cannot be configured."""
+
+_Found: TypeAlias = tuple[Rule, str | None, Finding]
+"""A finding, with its rule and the name of its pool."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """A finding, and what happens because of it."""
+
+    rule: str
+    action: Action
+    field: str
+    message: str
+    exemption: Exemption | None = None
+
+    @classmethod
+    def refusing(cls, problem: Problem, rule: str) -> "Ruling":
+        return cls(rule, Action.DENY, problem.field, problem.message)
+
+    @property
+    def text(self) -> str:
+        return f"{self.message} [{self.rule}]"
+
+
+def denies(rulings: Iterable[Ruling]) -> bool:
+    return any(ruling.action is Action.DENY for ruling in rulings)
+
+
+def check_rule_ids(config: Config) -> None:
+    named = [(f"rules.{rule}", rule) for rule in config.rules]
+    for index, exemption in enumerate(config.exceptions):
+        named += [(f"exceptions[{index}].rules", rule) for rule in exemption.rules]
+    for field, rule in named:
+        if rule not in RULES:
+            raise InputError(f"unknown rule id {quote(rule)}{did_you_mean(rule, RULES)}", field=field)
+
+
+class Validator:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._enabled = config.feature_gates.worker_pool_validation
+        active = [rule for rule in RULES.values() if rule.action(config) is not Action.OFF]
+        self._rules = {scope: [rule for rule in active if rule.scope is scope] for scope in Scope}
+
+    def judge_shoot(self, submission: Submission, today: date) -> list[Ruling]:
+        shoot, old = submission.shoot, submission.old
+        if not self._enabled or shoot.metadata.deletion_timestamp:
+            return []
+        if limit := exceeded_limit(submission):
+            return [Ruling.refusing(limit, OBJECT_LIMIT)]
+        if problems := submission.new_problems():
+            return [Ruling.refusing(problem, FIELD_INVALID) for problem in problems]
+        if old and old.spec == shoot.spec:
+            return []
+
+        found = _run(Context(submission, self._config), self._rules[Scope.SHOOT], self._rules[Scope.POOL])
+        if found and old:
+            families = {rule.family for rule, _, _ in found}
+            same = [rule for rule in RULES.values() if rule.family in families]
+            stored = Context(Submission(old, submission.old_profile), self._config)
+            shoot_rules, pool_rules = (
+                [rule for rule in same if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL)
+            )
+            found = _ratchet(found, _run(stored, shoot_rules, pool_rules))
+        return [self._rule_on(rule, finding, shoot.namespace, shoot.metadata.name, today) for rule, _, finding in found]
+
+    def judge_profile(self, profile: Profile, old: Profile | None, today: date) -> list[Ruling]:
+        def run(subject: Profile) -> list[_Found]:
+            return [(rule, None, finding) for rule in self._rules[Scope.PROFILE] for finding in rule.check(subject)]
+
+        found = run(profile) if self._enabled else []
+        if found and old:
+            found = _ratchet(found, run(old))
+        return [
+            self._rule_on(rule, finding, profile.ref.namespace, profile.ref.name, today) for rule, _, finding in found
+        ]
+
+    def _rule_on(self, rule: Rule, finding: Finding, namespace: str, name: str, today: date) -> Ruling:
+        action = rule.action(self._config)
+        if finding.advisory and action is Action.DENY:
+            action = Action.WARN
+        exemption = next(
+            (each for each in self._config.exceptions if each.covers(rule.id, namespace, name, today)), None
+        )
+        return Ruling(rule.id, Action.AUDIT if exemption else action, finding.field, finding.message, exemption)
+
+
+def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule]) -> list[_Found]:
+    found: list[_Found] = [(rule, None, finding) for rule in shoot_rules for finding in rule.check(context)]
+    found += [
+        (rule, pool.worker.name, finding)
+        for pool in context.pools
+        for rule in pool_rules
+        for finding in rule.check(pool, context)
+    ]
+    return found
+
+
+def _ratchet(found: list[_Found], stored: list[_Found]) -> list[_Found]:
+    """Keep the violations that the update brings in or makes worse."""
+    tolerated: dict[Hashable, float] = {}
+    for rule, pool, finding in stored:
+        identity = (rule.family, pool, finding.key)
+        tolerated[identity] = max(finding.shortfall, tolerated.get(identity, 0))
+    return [
+        (rule, pool, finding)
+        for rule, pool, finding in found
+        if finding.shortfall > tolerated.get((rule.family, pool, finding.key), -1)
+    ]
