@@ -1,0 +1,1 @@
+"""Certificates and their rotation plan. Pure but for key generation."""

@@ -1,0 +1,85 @@
+"""A decision, and the AdmissionReview that carries it back."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from webhook.admission.mutation import Injection
+from webhook.admission.patch import Operation
+from webhook.admission.validation import Ruling, denies
+from webhook.model.config import Action
+from webhook.model.review import API_VERSION, Request
+from webhook.model.text import quote, shorten
+
+MAX_WARNING_LENGTH = 256
+_MAX_ANNOTATION_LENGTH = 4096
+
+
+class Answer(NamedTuple):
+    rulings: Sequence[Ruling] = ()
+    patch: Sequence[Operation] = ()
+    warnings: Sequence[str] = ()
+    injections: Sequence[Injection] = ()
+    crashed: bool = False
+
+    @property
+    def result(self) -> str:
+        if self.crashed:
+            return "error"
+        if self.rulings and denies(self.rulings):
+            return "denied"
+        return "patched" if self.patch else "allowed"
+
+
+def encode(request: Request, answer: Answer, result: str) -> bytes:
+    response: dict[str, Any] = {"uid": request.uid, "allowed": result in ("allowed", "patched")}
+    if result == "error":
+        message = f"shoot-admission failed on this request; its log has the cause under uid {shorten(request.uid)}"
+        response["status"] = {"status": "Failure", "code": 500, "reason": "InternalError", "message": message}
+    elif result == "denied":
+        response["status"] = _invalid(request, [each for each in answer.rulings if each.action is Action.DENY])
+    elif answer.patch:
+        response["patchType"] = "JSONPatch"
+        response["patch"] = b64encode(msgspec.json.encode(answer.patch)).decode()
+    if answer.warnings or answer.rulings or answer.injections:
+        warnings = [shorten(warning, MAX_WARNING_LENGTH) for warning in answer.warnings]
+        warnings += [_warning(each) for each in answer.rulings if each.action is Action.WARN]
+        extras = {"warnings": warnings, "auditAnnotations": _audit_annotations(answer)}
+        response |= {key: value for key, value in extras.items() if value}
+    return msgspec.json.encode({"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response})
+
+
+def _invalid(request: Request, denials: Sequence[Ruling]) -> dict[str, Any]:
+    """The Status of a native validation error. kubectl prints the causes, other clients the message."""
+    kind, name = request.kind, request.name or ""
+    errors = "; ".join(f"{each.field}: {each.text}" for each in denials)
+    return {
+        "status": "Failure",
+        "code": 422,
+        "reason": "Invalid",
+        "message": f"{kind.kind} {quote(name)} is invalid: {errors}",
+        "details": {
+            "group": kind.group,
+            "kind": kind.kind,
+            "name": name,
+            "causes": [{"reason": "FieldValueInvalid", "field": each.field, "message": each.text} for each in denials],
+        },
+    }
+
+
+def _warning(ruling: Ruling) -> str:
+    """The API server may cut a longer one, and the rule id with it."""
+    suffix = f" [{ruling.rule}]"
+    return shorten(f"{ruling.field}: {ruling.message}", MAX_WARNING_LENGTH - len(suffix)) + suffix
+
+
+def _audit_annotations(answer: Answer) -> dict[str, str]:
+    entries: dict[str, Iterable[str]] = {
+        "injected": (f"pool {quote(each.pool)}: {each.describe()}: {each.why}" for each in answer.injections),
+        "findings": (f"{each.rule} ({each.action}) at {each.field}" for each in answer.rulings),
+        "exceptions": (f"{each.rule} excepted for {each.exemption}" for each in answer.rulings if each.exemption),
+    }
+    joined = {key: "; ".join(dict.fromkeys(texts)) for key, texts in entries.items()}
+    return {key: shorten(text, _MAX_ANNOTATION_LENGTH) for key, text in joined.items() if text}

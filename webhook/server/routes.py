@@ -1,0 +1,109 @@
+"""HTTP. One place reads a review, turns a crash into an answer, and accounts for the request."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+import structlog
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from webhook.model.errors import InputError
+from webhook.model.review import Request, read_request
+from webhook.model.text import shorten
+from webhook.server.answer import Answer, encode
+from webhook.server.metrics import Metrics
+from webhook.server.webhooks import Webhooks
+
+MAX_BODY_BYTES = 7 * 2**20
+"""Two objects of 3 MiB, the most that the API server accepts, and their envelope."""
+
+
+@dataclass(slots=True)
+class Health:
+    started: bool = False
+    stopping: bool = False
+
+
+def admission_app(webhooks: Webhooks, metrics: Metrics, health: Health) -> web.Application:
+    app = web.Application(client_max_size=MAX_BODY_BYTES + 1)
+    app.router.add_post("/mutate", _handler("mutate", webhooks.mutate, metrics, health))
+    app.router.add_post("/validate", _handler("validate", webhooks.validate, metrics, health))
+    return app
+
+
+def status_app(metrics: Metrics, health: Health) -> web.Application:
+    async def healthz(_: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def readyz(_: web.Request) -> web.Response:
+        if health.stopping or not health.started:
+            reason = "shutting down" if health.stopping else "waiting for the profiles and the certificate"
+            return web.Response(status=503, text=f"{reason}\n")
+        return web.Response(text="ok\n")
+
+    async def expose(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    app = web.Application()
+    app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", expose)])
+    return app
+
+
+def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics: Metrics, health: Health) -> Handler:
+    log = structlog.get_logger().bind(webhook=name)
+
+    def refuse(status: int, reason: str, started: float) -> web.Response:
+        metrics.observe(name, "bad_request", time.perf_counter() - started)
+        log.warning("bad request", error=reason)
+        return web.Response(status=status, text=f"{reason}\n")
+
+    async def answer_to(request: Request) -> tuple[Answer, str, bytes]:
+        try:
+            answer = await decide(request)
+            result = answer.result
+            return answer, result, encode(request, answer, result)
+        except RecursionError:
+            raise
+        except Exception:
+            log.exception("review failed", uid=shorten(request.uid))
+            answer = Answer(crashed=True)
+            return answer, answer.result, encode(request, answer, answer.result)
+
+    async def handle(http: web.Request) -> web.Response:
+        started = time.perf_counter()
+        try:
+            if (http.content_length or 0) > MAX_BODY_BYTES:
+                raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, http.content_length or 0)
+            request = read_request(await http.read())
+            answer, result, body = await answer_to(request)
+        except web.HTTPRequestEntityTooLarge:
+            return refuse(413, f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB", started)
+        except RecursionError:
+            return refuse(400, "the body is nested too deeply", started)
+        except InputError as error:
+            return refuse(400, str(error), started)
+
+        seconds = time.perf_counter() - started
+        metrics.observe(name, result, seconds)
+        metrics.count(answer)
+        log.info(
+            "review",
+            uid=request.uid[:64],
+            operation=request.operation[:16],
+            kind=request.kind.kind[:64],
+            namespace=(request.namespace or "")[:253],
+            name=(request.name or "")[:253],
+            user=request.user_info.username[:253],
+            dryRun=bool(request.dry_run),
+            decision=result,
+            rules=sorted({ruling.rule for ruling in answer.rulings}) if answer.rulings else (),
+            microseconds=int(seconds * 1e6),
+        )
+        response = web.Response(body=body, content_type="application/json")
+        if health.stopping:
+            response.force_close()  # The caller's next request then goes to another replica.
+        return response
+
+    return handle
