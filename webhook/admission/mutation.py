@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.admission import patch
+from webhook.admission.patch import Operation, set_annotation, set_block
 from webhook.admission.reservation.ownership import NO_KEYS
 from webhook.admission.reservation.plan import Plan, gated_keys
 from webhook.admission.submission import Submission
@@ -29,7 +29,7 @@ class Injection(NamedTuple):
 
 @dataclass(slots=True)
 class Mutation:
-    patch: list[patch.Operation] = field(default_factory=list)
+    patch: list[Operation] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     injections: list[Injection] = field(default_factory=list)
 
@@ -55,8 +55,8 @@ def mutate(submission: Submission, config: Config) -> Mutation:
 
     preview = config.reservation.mode is Mode.OFF
     plan = Plan(submission, config, NO_KEYS if preview else gated)
-    operations = [each for pool in plan.pools for each in patch.set_block(shoot, pool.index, pool.outcome.block)]
-    operations += patch.set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
+    operations = [each for pool in plan.pools for each in set_block(shoot, pool.index, pool.outcome.block)]
+    operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
     warnings = plan.warnings
     if preview and gated:
         warnings += [

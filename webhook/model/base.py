@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from webhook.model.documents import Document
 from webhook.model.errors import InputError
 from webhook.model.quantity import Quantity
 from webhook.model.spelling import did_you_mean
@@ -26,6 +27,13 @@ class Model(BaseModel):
             return cls.model_validate(document)
         except ValidationError as error:
             raise _explain(error) from None
+
+    @classmethod
+    def read_at(cls, document: Document) -> Self:
+        try:
+            return cls.read(document.value)
+        except InputError as error:
+            raise document.locate(error) from None
 
     @model_validator(mode="before")
     @classmethod

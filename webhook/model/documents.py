@@ -36,8 +36,15 @@ class Document:
     line_of: Callable[[str], int]
     """The line of a field path such as `spec.workers[0].name`, or of its nearest parent that exists."""
 
-    def within(self, path: str, value: Any) -> "Document":
-        return Document(value, lambda inner: self.line_of(f"{path}.{inner}"))
+    def child(self, key: str | int) -> "Document":
+        return Document(self.value[key], lambda path: self.line_of(f"[{key}].{path}"))
+
+    def items(self) -> Iterator["Document"]:
+        """Its items if it is a list, else itself."""
+        yield from map(self.child, range(len(self.value))) if isinstance(self.value, list) else [self]
+
+    def locate(self, error: InputError) -> InputError:
+        return InputError(error.message, field=error.field, line=self.line_of(error.field))
 
 
 def read_documents(text: str) -> Iterator[Document]:

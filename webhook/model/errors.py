@@ -6,9 +6,13 @@ from dataclasses import dataclass
 class InputError(Exception):
     """Input that cannot be used. The message is one line for the person who supplied it."""
 
-    def __init__(self, message: str, *, field: str = "", line: int | None = None) -> None:
+    def __init__(self, message: str, *, field: str = "", file: str | None = None, line: int | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
-        self.message, self.field, self.line = message, field, line
+        self.message, self.field, self.file, self.line = message, field, file, line
+
+    def located(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self}" if self.file else str(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,77 @@
+"""The server and the cluster layer know nothing of each other. This joins them."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import uvloop
+
+from webhook.model.config import Config
+from webhook.model.profile import Profile
+from webhook.model.profile_set import ProfileSet
+from webhook.pki.certificates import normal_host
+from webhook.server import logs
+from webhook.server.lifecycle import Listening, serve
+from webhook.server.profiles import FixedProfiles, ProfileSource
+from webhook.server.tls import CertificateFiles, Identity
+
+__all__ = ["FromFiles", "Listening", "SelfManaged", "Server"]
+
+
+@dataclass(frozen=True, slots=True)
+class FromFiles:
+    certificate: Path
+    key: Path
+
+
+@dataclass(frozen=True, slots=True)
+class SelfManaged:
+    secret: tuple[str, str]
+    webhook_config: str
+    hosts: Sequence[str]
+    overlap_seconds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    config: Config
+    profiles: Sequence[Profile]
+    """Without any, they are watched in the cluster."""
+    kubeconfig: str | None
+    context: str | None
+    certificates: FromFiles | SelfManaged
+    client_ca_file: Path | None
+    listening: Listening
+
+    def run(self, log_level: str) -> None:
+        logs.configure(log_level)
+        uvloop.run(self._run())
+
+    async def _run(self) -> None:
+        identity, certificates = Identity(self.client_ca_file), self.certificates
+        source: ProfileSource = FixedProfiles(ProfileSet(self.profiles, reconcile=True))
+        loops: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        if isinstance(certificates, FromFiles):
+            loops.append(CertificateFiles(identity, certificates.certificate, certificates.key).run)
+
+        async with AsyncExitStack() as stack:
+            if isinstance(certificates, SelfManaged) or not self.profiles:
+                from webhook.cluster.api import Api
+                from webhook.cluster.certificates import CertificateKeeper
+                from webhook.cluster.profiles import WatchedProfiles
+
+                api = await stack.enter_async_context(Api(self.kubeconfig, self.context))
+                if not self.profiles:
+                    source = watched = WatchedProfiles(api)
+                    loops.append(watched.run)
+                if isinstance(certificates, SelfManaged):
+                    hosts = [normal_host(host) for host in certificates.hosts]
+                    overlap = timedelta(seconds=certificates.overlap_seconds)
+                    keeper = CertificateKeeper(
+                        api, certificates.secret, certificates.webhook_config, hosts, overlap, identity.install
+                    )
+                    loops.append(keeper.run)
+            await serve(self.listening, self.config, source, identity, loops)

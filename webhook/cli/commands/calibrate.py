@@ -1,0 +1,124 @@
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import click
+
+from webhook.cli import options
+from webhook.cli.input import prometheus
+from webhook.cli.input.files import read_text, reading
+from webhook.cli.input.samples import read_samples, replayable
+from webhook.cli.input.settings import load_config
+from webhook.cli.input.sources import Sources
+from webhook.cli.render import calibrate as render
+from webhook.cli.render.terminal import note
+from webhook.model.config import Config
+from webhook.model.errors import InputError
+from webhook.model.profile import Profile
+from webhook.model.text import count, quote
+from webhook.planning.calibrate import THIN_DAYS, History, Recommendation, measure, recommend
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_FORMATS = {"text": render.as_text, "json": render.as_json, "yaml": render.as_annotation}
+
+
+def _duration(ctx: click.Context, param: click.Parameter, value: str) -> int:
+    if not (match := re.fullmatch(r"([1-9][0-9]{0,5})([smhdw])", value)):
+        raise click.BadParameter(f"{quote(value)} is no duration; write it like 30s, 5m, 12h or 8d")
+    return int(match[1]) * _UNITS[match[2]]
+
+
+def _moment(ctx: click.Context, param: click.Parameter, value: str | None) -> float:
+    try:
+        moment = datetime.fromisoformat(value) if value else datetime.now(UTC).replace(microsecond=0)
+    except ValueError:
+        raise click.BadParameter(f"{quote(value or '')} is not like 2026-01-31T12:00:00Z") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+@click.command("calibrate")
+@click.option("--samples", type=options.PATH, help="A CSV file: timestamp,node,machine_type,cpu_cores,memory_bytes.")
+@click.option("--prometheus", "url", metavar="URL", help="A Prometheus server to read instead.")
+@click.option("--profile", "profile_name", required=True, metavar="NAME", help="The profile with these machine types.")
+@options.namespace
+@click.option("--allow-below-formula", is_flag=True, help="Let the target fall below the formula.")
+@click.option("--history", default="8d", show_default=True, callback=_duration, help="How far to look back.")
+@click.option("--end", metavar="TIME", callback=_moment, help="Where the history ends.  [default: now]")
+@click.option("--step", default="1m", show_default=True, callback=_duration, help="The time between samples.")
+@click.option("--cpu-query", default=prometheus.CPU_QUERY, help="PromQL for the cores in use on each node.")
+@click.option("--memory-query", default=prometheus.MEMORY_QUERY, help="PromQL for the bytes in use on each node.")
+@click.option("--machine-type-label", default="node_kubernetes_io_instance_type", show_default=True)
+@click.option("--token-file", type=options.PATH, help="A bearer token for Prometheus.")
+@options.output(*_FORMATS)
+@options.profile_sources
+@options.configuration
+def command(
+    samples: str | None,
+    url: str | None,
+    profile_name: str,
+    namespace: str,
+    allow_below_formula: bool,
+    history: int,
+    end: float,
+    step: int,
+    cpu_query: str,
+    memory_query: str,
+    machine_type_label: str,
+    token_file: str | None,
+    output: str,
+    profiles: tuple[str, ...],
+    kubeconfig: str | None,
+    context: str | None,
+    config_file: str | None,
+    feature_gates: tuple[str, ...],
+) -> None:
+    """Derive overrides from measured usage.
+
+    \b
+    Example:
+      shoot-admission calibrate --samples usage.csv --profile aws -o yaml
+    """
+    if bool(samples) == bool(url):
+        raise click.UsageError("give either --samples or --prometheus")
+    config = load_config(config_file, feature_gates)
+    with Sources(profiles, kubeconfig, context) as sources:
+        profile = sources.named(profile_name, namespace)
+
+    server = prometheus.Prometheus(url or "", machine_type_label, _token(token_file))
+    source = read_samples(samples) if samples else server.samples(cpu_query, memory_query, end - history, end, step)
+    with replayable(source) as replay:
+        histories = measure(replay)
+    for text, times in server.notes.items():
+        note(f"{text} ({count(times, 'time')})")
+    _FORMATS[output](profile, histories, _recommendations(histories, profile, config, allow_below_formula))
+
+
+def _token(file: str | None) -> str | None:
+    if file is None:
+        return None
+    with reading(file):
+        token = read_text(file).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("a token is one line of ASCII")
+    return token
+
+
+def _recommendations(
+    histories: Mapping[str, History], profile: Profile, config: Config, allow_below: bool
+) -> dict[str, Recommendation]:
+    machines = (profile.catalog or profile.own).machine_types
+    if machines.keys().isdisjoint(histories):
+        raise InputError(
+            f"{profile.ref} has none of the samples' machine types, such as {quote(next(iter(histories)))}"
+        )
+    recommendations = {}
+    for name, history in histories.items():
+        if name not in machines:
+            note(f"{quote(name)}: no recommendation, {profile.ref} has no such machine type")
+        elif history.bounds is None:
+            note(f"{quote(name)}: no recommendation, its history is too thin: no CPU and memory over a span of time")
+        else:
+            recommendations[name] = recommend(history.bounds, machines[name], config.reservation.formula, allow_below)
+            if history.days < THIN_DAYS:
+                note(f"{quote(name)}: thin history, {history.days:.2g} of the {THIN_DAYS} days needed for tight bounds")
+    return recommendations

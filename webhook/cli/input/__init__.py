@@ -1,0 +1,1 @@
+"""Files, clusters and Prometheus as the commands read them."""

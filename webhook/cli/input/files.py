@@ -1,0 +1,119 @@
+"""Paths to text, however an editor or a shell has encoded it."""
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from webhook.model.documents import Document, read_documents
+from webhook.model.errors import InputError
+
+STDIN = "-"
+MAX_BYTES = 32 * 2**20
+MAX_FLEET_BYTES = 256 * 2**20
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_T = TypeVar("_T")
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Errors in this block are about that file."""
+    try:
+        yield
+    except InputError as error:
+        error.file = error.file or display_name(name)
+        raise
+    except OSError as error:
+        raise InputError(error.strerror or str(error), file=display_name(name)) from None
+
+
+def display_name(name: str) -> str:
+    return "<stdin>" if name == STDIN else name
+
+
+def expand(paths: Iterable[str]) -> list[str]:
+    """Each folder gives way to the manifests below it, except hidden ones."""
+    names: dict[str, str] = {}
+    for path in paths:
+        for name in _below(path) if path != STDIN and os.path.isdir(path) else [path]:  # noqa: PTH112  Never raises.
+            names.setdefault(os.path.normpath(name), name)
+    return list(names.values())
+
+
+@contextmanager
+def open_bytes(name: str) -> Iterator[BinaryIO]:
+    if name == STDIN:
+        yield sys.stdin.buffer
+    else:
+        with Path(name).open("rb") as file:
+            yield file
+
+
+def encoding_of(head: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if len(head) >= 4 and head[:4].count(0) == 2:
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    return "utf-8-sig"
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError) or not error.encoding.startswith("utf-8"):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+LEGACY_BYTES = "shoot-admission.cp1252"
+"""An error handler: what is not UTF-8 was most likely saved as "ANSI"."""
+codecs.register_error(LEGACY_BYTES, _as_windows_1252)
+
+
+def read_text(name: str, limit: int = MAX_BYTES) -> str:
+    with open_bytes(name) as file:
+        too_large = name != STDIN and os.fstat(file.fileno()).st_size > limit
+        content = b"" if too_large else file.read(limit + 1)
+    if too_large or len(content) > limit:
+        raise InputError(f"it is larger than {limit // 2**20} MiB; split it")
+    try:
+        text = content.decode(encoding_of(content), LEGACY_BYTES)
+    except UnicodeError as error:
+        raise InputError(f"it is not text: {error}") from None
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\ufeff" in text:  # Each of several concatenated files brings its own mark.
+        text = re.sub(r"(?m)^\ufeff+", "", text)
+    return text.removesuffix("\x1a")
+
+
+def load(name: str, parse: Callable[[Iterable[Document]], _T]) -> _T:
+    with reading(name):
+        return parse(read_documents(read_text(name)))
+
+
+def only(documents: Iterable[Document]) -> Document:
+    """The one document of a file. An empty file is an empty map."""
+    first, *others = list(documents) or [Document({}, lambda _: 1)]
+    if others:
+        raise InputError("expected one document, but a second starts here", line=others[0].line_of(""))
+    return first
+
+
+def _below(folder: str) -> Iterator[str]:
+    unreadable: list[OSError] = []
+    for root, folders, files in os.walk(folder, onerror=unreadable.append):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        manifests = (name for name in sorted(files) if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
+        yield from (str(Path(root, name)) for name in manifests)
+    yield from (error.filename for error in unreadable)  # Opening them reports why.

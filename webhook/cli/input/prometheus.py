@@ -1,0 +1,107 @@
+"""Usage samples from a Prometheus server."""
+
+import http.client
+import math
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from webhook.model.errors import InputError
+from webhook.model.text import quote, shorten
+from webhook.planning.calibrate import Sample
+
+_CGROUPS = 'id=~"/system.slice/(kubelet|containerd).service"'
+CPU_QUERY = f"sum by ($labels) (rate(container_cpu_usage_seconds_total{{{_CGROUPS}}}[5m]))"
+MEMORY_QUERY = f"sum by ($labels) (container_memory_working_set_bytes{{{_CGROUPS}}})"
+NODE_LABELS = ("node", "kubernetes_io_hostname", "instance")
+
+_POINTS_PER_QUERY = 720
+"""Far below Prometheus' 11,000 for a series, since an answer holds that many for every node."""
+_TIMEOUT_SECONDS = 120
+
+
+class _Series(msgspec.Struct):
+    metric: dict[str, str]
+    values: list[tuple[float, str]]
+
+
+class _Data(msgspec.Struct):
+    result: list[_Series] = []
+
+
+class _Reply(msgspec.Struct):
+    status: str
+    data: _Data = msgspec.field(default_factory=_Data)
+    error: str = ""
+    warnings: list[str] = []
+
+
+@dataclass(slots=True)
+class Prometheus:
+    url: str
+    machine_type_label: str
+    token: str | None = None
+    notes: Counter[str] = field(default_factory=Counter)
+    """What was left out, or what the server warned of, and how often."""
+
+    def samples(self, cpu_query: str, memory_query: str, start: float, end: float, step: float) -> Iterator[Sample]:
+        if not self.url.startswith(("http://", "https://")):
+            raise InputError(f"--prometheus {quote(self.url)} must start with http:// or https://")
+        for time, node, machine_type, cores in self._points("--cpu-query", cpu_query, start, end, step):
+            yield time, node, machine_type, cores, None
+        for time, node, machine_type, size in self._points("--memory-query", memory_query, start, end, step):
+            yield time, node, machine_type, None, size
+
+    def _points(
+        self, flag: str, query: str, start: float, end: float, step: float
+    ) -> Iterator[tuple[float, str, str, float]]:
+        query, found = query.replace("$labels", ", ".join((*NODE_LABELS, self.machine_type_label))), False
+        while start <= end:
+            last = min(start + (_POINTS_PER_QUERY - 1) * step, end)
+            for series in self._query({"query": query, "start": start, "end": last, "step": step}):
+                labels = dict(series.metric)
+                machine_type = labels.pop(self.machine_type_label, None)
+                if machine_type is None:
+                    label = quote(self.machine_type_label)
+                    raise InputError(
+                        f"a series of {flag} has no label {label}; name the right one with --machine-type-label"
+                    )
+                node, found = repr(sorted(labels.items())), True
+                for time, text in series.values:
+                    if 0 <= (value := float(text)) < math.inf:
+                        yield time, node, machine_type, value
+                    else:
+                        self.notes[f"{flag}: left out a point that is negative or not a number"] += 1
+            start += _POINTS_PER_QUERY * step
+        if not found:
+            raise InputError(f"Prometheus has no samples for {flag} in that time: {shorten(query, 300)}")
+
+    def _query(self, parameters: dict[str, object]) -> list[_Series]:
+        url = f"{self.url.rstrip('/')}/api/v1/query_range?{urllib.parse.urlencode(parameters)}"
+        try:
+            request = urllib.request.Request(url)
+            if self.token:
+                request.add_unredirected_header("Authorization", f"Bearer {self.token}")
+            try:
+                response = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS)
+            except urllib.error.HTTPError as refusal:
+                response = refusal  # Its body says why.
+            with response:
+                reply = msgspec.json.decode(response.read(), type=_Reply)
+        except msgspec.DecodeError:
+            raise InputError(
+                f"{quote(self.url)} answered with status {response.status}, and not as Prometheus does"
+            ) from None
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise InputError(
+                f"cannot reach Prometheus at {quote(self.url)}: {getattr(error, 'reason', error)}"
+            ) from None
+        if reply.status != "success":
+            raise InputError(f"Prometheus refused the query: {shorten(reply.error, 300)}")
+        self.notes.update(f"Prometheus warns: {shorten(warning, 200)}" for warning in reply.warnings)
+        return reply.data.result

@@ -1,0 +1,77 @@
+"""Where a command gets its profiles: from files if there are any, else from the cluster."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from webhook.cli.input.manifests import Origin, read_manifests
+from webhook.model.errors import InputError
+from webhook.model.profile import Profile
+from webhook.model.profile_set import ProfileSet
+from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, ProfileRef
+from webhook.model.spelling import did_you_mean
+
+if TYPE_CHECKING:
+    from webhook.cli.input.garden import Garden
+
+
+def read_profile_files(paths: Sequence[str]) -> list[Profile]:
+    found = read_manifests(paths, keep_lines=False).without_errors().profiles
+    if paths and not found:
+        raise InputError(f"no CloudProfile in {', '.join(paths)}")
+    return [profile for profile, _ in found]
+
+
+class Sources(ExitStack):
+    def __init__(
+        self,
+        paths: Sequence[str],
+        kubeconfig: str | None,
+        context: str | None,
+        among_inputs: Iterable[tuple[Profile, Origin]] = (),
+    ) -> None:
+        """A profile among the inputs is about to be applied, and so beats its namesake in `paths`."""
+        super().__init__()
+        self._kubeconfig, self._context = kubeconfig, context
+        from_files = [*read_profile_files(paths), *(profile for profile, _ in among_inputs)]
+        self._from_files = bool(from_files)
+        self._profiles = ProfileSet(from_files, reconcile=self._from_files)
+        self._asked: set[ProfileRef] = set()
+
+    @cached_property
+    def garden(self) -> "Garden":
+        from webhook.cli.input.garden import connect  # The Kubernetes client takes a second to import.
+
+        try:
+            return self.enter_context(connect(self._kubeconfig, self._context))
+        except InputError as error:
+            raise InputError(f"{error}; give files (profiles with --profiles), or --kubeconfig") from None
+
+    def profile(self, ref: ProfileRef) -> Profile | None:
+        if not self._from_files and ref not in self._asked:
+            self._asked.add(ref)
+            if profile := self.garden.profile(ref):
+                self._profiles.put(profile)
+                if profile.parent:
+                    self.profile(profile.parent)
+        return self._profiles.get(ref) or self._in_any_namespace(ref)
+
+    def named(self, name: str, namespace: str) -> Profile:
+        namespaced = ProfileRef(NAMESPACED_CLOUD_PROFILE, name, namespace)
+        ref = namespaced if namespace else ProfileRef(CLOUD_PROFILE, name)
+        profile = self.profile(ref) or self._in_any_namespace(namespaced)
+        if profile is None:
+            raise InputError(f"{ref} does not exist{did_you_mean(name, (each.ref.name for each in self._profiles))}")
+        return profile
+
+    def _in_any_namespace(self, ref: ProfileRef) -> Profile | None:
+        """A manifest may leave its namespace to kubectl."""
+        if ref.kind != NAMESPACED_CLOUD_PROFILE or not self._from_files:
+            return None
+        refs = [
+            each.ref
+            for each in self._profiles
+            if each.ref[:2] == ref[:2] and not (ref.namespace and each.ref.namespace)
+        ]
+        return self._profiles.get(refs[0]) if len(refs) == 1 else None

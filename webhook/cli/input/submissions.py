@@ -1,0 +1,60 @@
+"""Files as the requests that applying them would be."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from webhook.admission.submission import Submission
+from webhook.cli.input.manifests import Origin, read_manifests
+from webhook.cli.input.sources import Sources
+from webhook.model.errors import InputError
+from webhook.model.profile import Profile
+from webhook.model.shoot import Shoot
+
+
+@dataclass(frozen=True, slots=True)
+class Submissions:
+    shoots: list[tuple[Submission, Origin]]
+    profiles: list[tuple[Profile, Profile | None, Origin]]
+    """Each with its stored self, if `--old` has one."""
+    errors: list[InputError]
+
+
+def read_submissions(
+    files: Sequence[str], old: Sequence[str], profiles: Sequence[str], kubeconfig: str | None, context: str | None
+) -> Submissions:
+    manifests, stored = read_manifests(files), read_manifests(old).without_errors()
+    if not manifests.shoots and not manifests.errors:
+        manifests.errors.append(InputError(f"no Shoot in {', '.join(files)}"))
+    by_name: dict[str, list[Shoot]] = defaultdict(list)
+    for shoot, _ in stored.shoots:
+        by_name[shoot.metadata.name].append(shoot)
+
+    submissions = Submissions([], [], manifests.errors)
+    try:
+        with Sources(profiles, kubeconfig, context, manifests.profiles) as sources:
+            for shoot, origin in manifests.shoots:
+                before = _pair(shoot, by_name[shoot.metadata.name])
+                if before:
+                    shoot.namespace = before.namespace = shoot.namespace or before.namespace
+                old_profile = sources.profile(before.profile_ref) if before else None
+                submissions.shoots.append(
+                    (Submission(shoot, sources.profile(shoot.profile_ref), before, old_profile), origin)
+                )
+            old_profiles = {profile.ref: profile for profile, _ in stored.profiles}
+            for profile, origin in manifests.profiles:
+                parent = sources.profile(profile.parent) if profile.parent else None
+                was = old_profiles.get(profile.ref)
+                submissions.profiles.append((profile.merged_with(parent), was and was.merged_with(parent), origin))
+    except InputError as error:
+        submissions.errors.append(error)
+    return submissions
+
+
+def _pair(shoot: Shoot, namesakes: list[Shoot]) -> Shoot | None:
+    """By namespace and name. If one side leaves its namespace to kubectl, by name alone."""
+    exact = [each for each in namesakes if each.namespace == shoot.namespace]
+    loose = [each for each in namesakes if not (each.namespace and shoot.namespace)]
+    if not exact and len(loose) > 1:
+        raise InputError(f"--old has {len(loose)} Shoots named {shoot.metadata.name}; set metadata.namespace")
+    return next(iter(exact or loose), None)

@@ -1,0 +1,1 @@
+"""Results as text, and in the formats that other programs read."""

@@ -1,0 +1,121 @@
+"""The results of `check`, for people and as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from webhook.admission.validation import Ruling, denies
+from webhook.cli.input.manifests import Origin
+from webhook.cli.render.data import errors_json, finding_json, print_json, print_yaml
+from webhook.cli.render.terminal import ACTION_COLOURS, Styled, note, say
+from webhook.model.errors import InputError
+from webhook.model.text import count, quote
+from webhook.planning.preview import Preview
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    origin: Origin
+    kind: str
+    namespace: str
+    name: str
+    rulings: Sequence[Ruling]
+    preview: Preview | None = None
+    """None for a profile."""
+
+    @property
+    def allowed(self) -> bool:
+        return not denies(self.rulings)
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return self.preview.mutation.warnings if self.preview else ()
+
+    def line(self, field: str = "") -> int:
+        return self.origin.document.line_of(field)
+
+    def describe(self, ruling: Ruling) -> str:
+        return f"{self.origin.file}:{self.line(ruling.field)}: {ruling.action}: {ruling.field}: {ruling.text}"
+
+
+def as_text(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+    for result in results:
+        preview = result.preview
+        verdict = Styled("allowed", "green") if result.allowed else Styled("denied", "red", bold=True)
+        operation = " (update)" if preview and preview.mutated.old else " (create)" if preview else ""
+        say(
+            f"{result.origin.file}:{result.line()}: ",
+            Styled(f"{result.kind} {result.title}", bold=True),
+            operation,
+            ": ",
+            verdict,
+        )
+        say_findings(result)
+        if preview and result.allowed:
+            for injection in preview.mutation.injections:
+                say(f"  pool {quote(injection.pool)} gets {injection.describe()}")
+            for worker, reasons in preview.replacements():
+                fate = "updated in place" if worker.updates_in_place else "replaced"
+                say(f"  pool {quote(worker.name)}: ", Styled(f"nodes are {fate}", "yellow"), f": {'; '.join(reasons)}")
+            if preview.mutated.old and not preview.replacements():
+                say("  all nodes stay")
+    if shoots := [result for result in results if result.preview]:
+        allowed = sum(result.allowed for result in shoots)
+        say(f"{count(len(shoots), 'Shoot')}: {allowed} allowed, {len(shoots) - allowed} denied")
+
+
+def say_findings(result: Result, *, err: bool = False) -> None:
+    for ruling in result.rulings:
+        place, action = f"{result.origin.file}:{result.line(ruling.field)}", ruling.action.value
+        exception = f" (exception for {ruling.exemption})" if ruling.exemption else ""
+        say(
+            f"  {place}: ",
+            Styled(action, ACTION_COLOURS[action]),
+            f": {ruling.field}: {ruling.text}{exception}",
+            err=err,
+        )
+    for warning in result.warnings:
+        note(f"{result.title}: {warning}") if err else say("  ", Styled("warn", "yellow"), f": {warning}")
+
+
+def as_json(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+    print_json({"results": [_result_json(result) for result in results], "errors": errors_json(errors)})
+
+
+def as_yaml(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+    print_yaml(*(result.preview.mutated.shoot.document() for result in results if result.preview and result.allowed))
+    for result in results:
+        say_findings(result, err=True)
+
+
+def as_patch(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+    for result in results:
+        if result.preview:
+            click.echo(json.dumps(result.preview.mutation.patch))
+        say_findings(result, err=True)
+
+
+def _result_json(result: Result) -> dict[str, Any]:
+    preview = result.preview
+    return {
+        "file": result.origin.file,
+        "line": result.line(),
+        "kind": result.kind,
+        "namespace": result.namespace,
+        "name": result.name,
+        "allowed": result.allowed,
+        "findings": [finding_json(ruling) | {"line": result.line(ruling.field)} for ruling in result.rulings],
+        "warnings": list(result.warnings),
+        "replacedPools": [
+            {"name": worker.name, "inPlace": worker.updates_in_place, "reasons": reasons}
+            for worker, reasons in (preview.replacements() if preview else ())
+        ],
+        "object": preview.mutated.shoot.document() if preview else result.origin.document.value,
+    }

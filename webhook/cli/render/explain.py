@@ -1,0 +1,81 @@
+"""The results of `explain`."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from webhook.cli.render.terminal import Styled, say, table
+from webhook.model.kubelet import MAX_PODS, MEMORY
+from webhook.model.quantity import approximate
+from webhook.planning.capacity import Span
+from webhook.planning.explain import PoolExplanation
+
+_BAR_WIDTH = 50
+_BAR_COLOURS = ("magenta", "yellow", "green")
+
+
+def pool_json(each: PoolExplanation) -> dict[str, Any]:
+    worker = each.pool.worker
+    return {
+        "name": worker.name,
+        "machineType": worker.machine.type,
+        "ha": bool(each.pool.ha),
+        "haReason": each.ha_reason,
+        "zones": [{"name": zone, **span._asdict()} for zone, span in each.zones],
+        "kubeReserved": {key: value.value.text for key, value in each.values.items() if key != MAX_PODS},
+        "maxPods": each.pool.kubelet.max_pods,
+        "sources": {key: value.source for key, value in each.values.items()},
+        "arithmetic": {key: value.why for key, value in each.values.items()},
+        "allocatable": each.allocatable.to_json() if each.allocatable else None,
+        "weightedNodes": each.weighted_nodes._asdict(),
+    }
+
+
+def say_pool(each: PoolExplanation) -> None:
+    pool, worker, machine = each.pool, each.pool.worker, each.pool.machine
+    size = f"{machine.cpu_milli / 1000:g} CPU, {approximate(machine.memory)}" if machine else "unknown to the profile"
+    say()
+    say("  ", Styled(str(pool), bold=True), f": {worker.machine.type} ({size})")
+    say(f"    {'HA' if pool.ha else 'not HA'}: {each.ha_reason}")
+    zones = ", ".join(f"{zone} {span_text(span)}" for zone, span in each.zones)
+    nodes = Span(worker.minimum, worker.maximum)
+    weighted = "" if each.weighted_nodes == nodes else f", weighted {span_text(each.weighted_nodes)}"
+    say(f"    nodes: {span_text(nodes)}{f' ({zones})' if zones else ''}{weighted}")
+    rows = [
+        (key, _amount(key, value.value.text, value.value.value), value.source, value.why)
+        for key, value in each.values.items()
+    ]
+    table((), rows, indent="    ")
+    if machine and each.allocatable:
+        sizes = (pool.kubelet.memory.value, pool.kubelet.eviction.of(machine.memory), each.allocatable.memory)
+        _say_bar(sizes, each.allocatable.cpu_milli)
+
+
+def span_text(span: Span) -> str:
+    return " to ".join(f"{bound:.12g}" for bound in dict.fromkeys(span))
+
+
+def _amount(key: str, text: str, value: int) -> str:
+    if key == MAX_PODS:
+        return str(value)
+    return f"{text} ({approximate(value)})" if key == MEMORY and approximate(value) != text else text
+
+
+def _say_bar(sizes: Sequence[int], cpu_milli: int) -> None:
+    marks = "█▒░" if (sys.stdout.encoding or "").lower() == "utf-8" else "#+."
+    total = max(sum(max(size, 0) for size in sizes), 1)
+    widths = [max(round(size * _BAR_WIDTH / total), 1) if size > 0 else 0 for size in sizes]
+    widths[widths.index(max(widths))] += _BAR_WIDTH - sum(widths)
+    say(
+        "    ", *(Styled(mark * width, colour) for mark, width, colour in zip(marks, widths, _BAR_COLOURS, strict=True))
+    )
+    labels = [
+        f" {name} {approximate(size)}  "
+        for name, size in zip(("reserved", "eviction", "allocatable"), sizes, strict=True)
+    ]
+    legend = [
+        part
+        for mark, colour, label in zip(marks, _BAR_COLOURS, labels, strict=True)
+        for part in (Styled(mark, colour), Styled(label))
+    ]
+    say("    ", *legend, f"and {cpu_milli}m CPU")

@@ -1,0 +1,1 @@
+"""Questions about Shoots and fleets. Pure, and never on the request path."""

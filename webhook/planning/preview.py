@@ -1,0 +1,44 @@
+"""What submitting a Shoot would do: the API server's two calls, without the API server."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from webhook.admission.limits import exceeded_limit
+from webhook.admission.mutation import Mutation, mutate
+from webhook.admission.replacement import replacement_reasons
+from webhook.admission.submission import Submission
+from webhook.admission.validation import OBJECT_LIMIT, Ruling, Validator
+from webhook.model.config import Config
+from webhook.model.shoot import Shoot, Worker
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    mutated: Submission
+    mutation: Mutation
+    rulings: list[Ruling]
+
+    def replacements(self) -> list[tuple[Worker, list[str]]]:
+        """The stored pools whose nodes the update replaces, and why."""
+        shoot, old = self.mutated.shoot, self.mutated.old
+        if old is None:
+            return []
+        stored = old.workers_by_name()
+        return [
+            (worker, reasons)
+            for worker in shoot.workers
+            if worker.name in stored
+            and (reasons := replacement_reasons(old, stored[worker.name], shoot, worker, shoot.kubelet_of(worker)))
+        ]
+
+
+def preview(submission: Submission, config: Config, validator: Validator, today: date) -> Preview:
+    if limit := exceeded_limit(submission):
+        return Preview(submission, Mutation(), [Ruling.refusing(limit, OBJECT_LIMIT)])
+    mutation = mutate(submission, config)
+    mutated = replace(submission, shoot=mutation.applied_to(submission.shoot))
+    return Preview(mutated, mutation, validator.judge_shoot(mutated, today))
+
+
+def as_created(submission: Submission, config: Config) -> Shoot:
+    return mutate(submission, config).applied_to(submission.shoot)
