@@ -1,0 +1,36 @@
+{{- define "shoot-admission.labels" -}}
+app.kubernetes.io/name: shoot-admission
+app.kubernetes.io/instance: {{ .Values.name }}
+{{- end }}
+
+{{- define "shoot-admission.clusterMetadata" -}}
+name: {{ .Values.name }}
+labels:
+  {{- include "shoot-admission.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "shoot-admission.metadata" -}}
+{{ include "shoot-admission.clusterMetadata" . }}
+namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+
+{{- define "shoot-admission.serviceHost" -}}
+{{ .Values.name }}.{{ .Release.Namespace }}.svc
+{{- end }}
+
+{{- define "shoot-admission.host" -}}
+{{ .Values.webhook.host | default (include "shoot-admission.serviceHost" .) }}
+{{- end }}
+
+{{- define "shoot-admission.certificateHosts" -}}
+{{ list (include "shoot-admission.serviceHost" .) (include "shoot-admission.host" . | splitList ":" | first) | uniq | toJson }}
+{{- end }}
+
+{{- define "shoot-admission.config" -}}
+{{- $config := deepCopy .Values.config }}
+{{- $_ := set $config "featureGates" .Values.featureGates }}
+{{- if .Values.eniLimits }}
+{{- $_ := set $config "maxPods" (merge (dict "eniLimitsFile" "eni-limits.json") ($config.maxPods | default dict)) }}
+{{- end }}
+{{- toYaml $config }}
+{{- end }}

@@ -1,0 +1,12 @@
+{{- if ne .Values.topology "garden" }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "shoot-admission.metadata" . | nindent 2 }}
+data:
+  config.yaml: |
+    {{- include "shoot-admission.config" . | nindent 4 }}
+  {{- with .Values.eniLimits }}
+  eni-limits.json: {{ toJson . }}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,40 @@
+{{- define "shoot-admission.monitoringMetadata" -}}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "shoot-admission.labels" . | nindent 2 }}
+  {{- with .Values.monitoring.labels }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+{{- if and .Values.monitoring.prometheusOperator (ne .Values.topology "garden") }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: {{ .Values.name }}
+  {{- include "shoot-admission.monitoringMetadata" . | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "shoot-admission.labels" . | nindent 6 }}
+  podMetricsEndpoints:
+  - port: metrics
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ .Values.name }}
+  {{- include "shoot-admission.monitoringMetadata" . | nindent 2 }}
+spec:
+  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if and .Values.monitoring.dashboard (ne .Values.topology "garden") }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Values.name }}-dashboard
+  {{- include "shoot-admission.monitoringMetadata" . | nindent 2 }}
+    grafana_dashboard: "1"
+data:
+  shoot-admission.json: {{ .Files.Get "files/dashboard.json" | toJson }}
+{{- end }}

@@ -1,0 +1,66 @@
+{{- define "shoot-admission.configurationMetadata" -}}
+{{ include "shoot-admission.clusterMetadata" . }}
+{{- if and (eq .Values.certificates.mode "cert-manager") (eq .Values.topology "single") }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ .Values.name }}
+{{- end }}
+{{- end }}
+
+{{- define "shoot-admission.webhook" -}}
+{{- $values := .root.Values -}}
+admissionReviewVersions: [v1]
+sideEffects: None
+timeoutSeconds: {{ $values.webhook.timeoutSeconds }}
+clientConfig:
+  {{- if eq $values.topology "garden" }}
+  url: https://{{ include "shoot-admission.host" .root }}{{ .path }}
+  {{- if eq $values.certificates.mode "cert-manager" }}
+  caBundle: {{ required "cert-manager in topology garden needs certificates.caBundle" $values.certificates.caBundle | b64enc }}
+  {{- end }}
+  {{- else }}
+  service: {name: {{ $values.name }}, namespace: {{ .root.Release.Namespace | quote }}, path: {{ .path }}, port: 443}
+  {{- end }}
+{{- with $values.webhook.namespaceSelector }}
+namespaceSelector: {{ toJson . }}
+{{- end }}
+rules:
+- apiGroups: [core.gardener.cloud]
+  apiVersions: [v1beta1]
+  operations: [CREATE, UPDATE]
+  resources: [{{ .resources }}]
+{{- end }}
+
+{{- if ne .Values.topology "runtime" }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- include "shoot-admission.configurationMetadata" . | nindent 2 }}
+webhooks:
+- name: reservations.shoot-admission.gardener.cloud
+  # Ignore would let an update drop the injected values during an outage, and so replace nodes.
+  failurePolicy: Fail
+  reinvocationPolicy: IfNeeded
+  {{- include "shoot-admission.webhook" (dict "root" . "path" "/mutate" "resources" "shoots") | nindent 2 }}
+  matchConditions:
+  - name: spec-or-our-annotations-change
+    expression: >-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      ['shoot-admission/reservations', 'shoot-admission/refresh'].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "shoot-admission.configurationMetadata" . | nindent 2 }}
+webhooks:
+- name: shoots.shoot-admission.gardener.cloud
+  failurePolicy: Fail
+  {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "resources" "shoots") | nindent 2 }}
+  matchConditions:
+  - name: spec-changes
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+- name: profiles.shoot-admission.gardener.cloud
+  # An unreadable override that slips through is skipped, so profiles need not wait for the webhook.
+  failurePolicy: Ignore
+  {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "resources" "cloudprofiles, namespacedcloudprofiles") | nindent 2 }}
+{{- end }}
