@@ -1,0 +1,141 @@
+"""A real etcd and kube-apiserver, with stand-in CRDs for Gardener's kinds."""
+
+import json
+import secrets
+import subprocess
+from base64 import b64encode
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from cryptography.hazmat.primitives import serialization
+
+from dev import ROOT
+from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
+from dev.programs import CONTROL_PLANE, require
+from dev.webhook import Certificates
+
+GARDENER = "/apis/core.gardener.cloud/v1beta1"
+NAMESPACE = "garden-demo"
+SHOOTS = f"{GARDENER}/namespaces/{NAMESPACE}/shoots"
+
+
+class ControlPlane(ExitStack):
+    def __init__(self, folder: Path, *flags: str) -> None:
+        super().__init__()
+        self._programs, self._flags, self._token = require(*CONTROL_PLANE), flags, secrets.token_hex()
+        self._etcd = f"http://{LOOPBACK}:{free_port()}"
+        self.folder, self.port = folder, free_port()
+        self.certificates = Certificates(folder / "certificates")
+        self._tls = self.certificates.client()
+        self.kubeconfig = self.write_kubeconfig("admin", {"token": self._token})
+
+    def __enter__(self) -> Self:
+        try:
+            self._start_etcd()
+            self.start_api_server()
+            self.kubectl("create", "namespace", NAMESPACE)
+            self.kubectl("apply", "-f", ROOT / "manifests" / "crds")
+            for plural in ("shoots", "cloudprofiles", "namespacedcloudprofiles"):
+                self._wait_for(f"{GARDENER}/{plural}")
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def start_api_server(self) -> None:
+        (tokens := self.folder / "tokens.csv").write_text(f"{self._token},admin,admin,system:masters\n")
+        (signing_key := self.folder / "service-accounts.key").write_bytes(
+            self.certificates.authority.key.private_bytes(
+                serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+            )
+        )
+        flags = {
+            "etcd-servers": self._etcd,
+            "bind-address": LOOPBACK,
+            "advertise-address": LOOPBACK,
+            "secure-port": self.port,
+            "endpoint-reconciler-type": "none",
+            "tls-cert-file": self.certificates.certificate,
+            "tls-private-key-file": self.certificates.key,
+            "token-auth-file": tokens,
+            "authorization-mode": "RBAC",
+            "service-account-key-file": signing_key,
+            "service-account-signing-key-file": signing_key,
+            "service-account-issuer": "shoot-admission",
+            "service-cluster-ip-range": "10.0.0.0/24",
+            "disable-admission-plugins": "ServiceAccount",
+        }
+        self.api_server = self._start("kube-apiserver", flags, *self._flags)
+        self._wait_for("/readyz")
+
+    def write_kubeconfig(self, name: str, user: dict[str, str], port: int | None = None) -> Path:
+        cluster = {
+            "server": f"https://{LOOPBACK}:{port or self.port}",
+            "certificate-authority": str(self.certificates.ca),
+        }
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": name,
+            "clusters": [{"name": name, "cluster": cluster}],
+            "users": [{"name": name, "user": user}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name, "namespace": NAMESPACE}}],
+        }
+        (path := self.folder / f"{name}.kubeconfig").write_text(yaml.safe_dump(config))
+        return path
+
+    def kubectl(self, *args: str | Path, stdin: Any = None, check: bool = True) -> subprocess.CompletedProcess[str]:
+        """`stdin` is text, or an object to send as JSON."""
+        command = [self.kubectl_path, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder / 'cache'}", *args]
+        text = stdin if isinstance(stdin, str) else json.dumps(stdin)
+        done = subprocess.run(command, input=text, capture_output=True, text=True)
+        if check and done.returncode:
+            raise RuntimeError(f"kubectl {' '.join(map(str, args))}: {done.stderr}")
+        return done
+
+    @property
+    def kubectl_path(self) -> str:
+        return self._programs["kubectl"]
+
+    @property
+    def authorization(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._token}"}
+
+    def request(self, method: str, path: str, body: Any = None) -> tuple[int, bytes]:
+        payload = None if body is None else json.dumps(body).encode()
+        return fetch(self.port, method, path, payload, self.authorization, self._tls)
+
+    def register(self, port: int, ca: Path) -> None:
+        """Apply the shipped webhook configurations, pointed at loopback, and wait until both are in effect."""
+        configurations = list(yaml.safe_load_all((ROOT / "manifests" / "webhooks.yaml").read_text()))
+        for hook in (hook for each in configurations for hook in each["webhooks"]):
+            url = f"https://{LOOPBACK}:{port}{hook['clientConfig']['service']['path']}"
+            hook["clientConfig"] = {"url": url, "caBundle": b64encode(ca.read_bytes()).decode()}
+        for configuration in configurations:
+            self.kubectl("apply", "-f", "-", stdin=configuration)
+        self.wait_for_webhooks()
+
+    def wait_for_webhooks(self) -> None:
+        probe = {"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": {"name": "probe"}}
+        wait_for(lambda: b"[profile-unknown]" in self.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhooks")
+
+    def _start_etcd(self) -> None:
+        peer = f"http://{LOOPBACK}:{free_port()}"
+        flags = {
+            "data-dir": self.folder / "etcd",
+            "listen-client-urls": self._etcd,
+            "advertise-client-urls": self._etcd,
+            "listen-peer-urls": peer,
+            "initial-advertise-peer-urls": peer,
+            "initial-cluster": f"default={peer}",
+        }
+        self._start("etcd", flags, "--unsafe-no-fsync")
+
+    def _start(self, name: str, flags: dict[str, Any], *more: str) -> Process:
+        command = [self._programs[name], *(f"--{flag}={value}" for flag, value in flags.items()), *more]
+        return self.enter_context(Process(command, self.folder / f"{name}.log"))
+
+    def _wait_for(self, path: str) -> None:
+        self.api_server.wait_until(lambda: self.request("GET", path)[0] == 200, path)

@@ -1,0 +1,21 @@
+# There is no such failure tolerance.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: control-plane-ha
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  controlPlane:
+    highAvailability:
+      failureTolerance: {type: region}
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

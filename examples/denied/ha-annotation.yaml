@@ -1,0 +1,19 @@
+# The HA annotation is neither true nor false.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: ha-annotation
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      annotations: {shoot-admission/ha: "maybe"}

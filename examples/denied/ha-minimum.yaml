@@ -1,0 +1,18 @@
+# An HA pool with too few nodes for its zones.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: ha-minimum
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 2
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

@@ -1,0 +1,23 @@
+# Three zones make a pool HA, and an HA pool cannot scale to zero.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: ha-scale-to-zero
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+    - name: batch
+      machine: {type: r6i.4xlarge}
+      minimum: 0
+      maximum: 10
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

@@ -1,0 +1,18 @@
+# An ARM machine type with an x86 image.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: machine-architecture
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m7g.xlarge, architecture: amd64}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

@@ -1,0 +1,18 @@
+# A retired machine type.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: machine-type-unusable
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m4.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

@@ -1,0 +1,23 @@
+# One zone has no GPUs.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: machine-type-zone
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+    - name: gpu
+      machine: {type: g5.2xlarge}
+      minimum: 0
+      maximum: 2
+      zones: [eu-west-1c]

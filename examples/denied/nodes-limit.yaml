@@ -1,0 +1,18 @@
+# More nodes than the profile allows.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: nodes-limit
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 600
+      maximum: 900
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

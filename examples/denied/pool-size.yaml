@@ -1,0 +1,18 @@
+# The maximum is below the minimum.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: pool-size
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 6
+      maximum: 3
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

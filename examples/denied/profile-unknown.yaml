@@ -1,0 +1,18 @@
+# The profile does not exist.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: profile-unknown
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: exmaple
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

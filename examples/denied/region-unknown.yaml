@@ -1,0 +1,18 @@
+# A misspelt region. Its zones are not reported as well.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: region-unknown
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]

@@ -1,0 +1,18 @@
+# A zone of another region.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: zone-unknown
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, us-west-1c]

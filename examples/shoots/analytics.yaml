@@ -1,0 +1,29 @@
+# An HA system pool, and a 128Gi pool that scales to zero. Both keep the Shoot's maxPods.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: analytics
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  kubernetes:
+    version: 1.34.3
+    kubelet:
+      maxPods: 64
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+    - name: batch
+      machine: {type: r6i.4xlarge}
+      minimum: 0
+      maximum: 10
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      annotations: {shoot-admission/ha: "false"}
+      systemComponents: {allow: false}

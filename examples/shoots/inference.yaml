@@ -1,0 +1,32 @@
+# An ARM pool with a value of its own, and a GPU pool that the profile has an override for.
+apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata:
+  name: inference
+  namespace: garden-demo
+spec:
+  cloudProfile:
+    name: example
+  region: eu-west-1
+  provider:
+    type: aws
+    workers:
+    - name: system
+      machine: {type: m6i.large}
+      minimum: 3
+      maximum: 6
+      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+    - name: arm
+      machine: {type: m7g.xlarge, architecture: arm64}
+      minimum: 1
+      maximum: 4
+      zones: [eu-west-1a]
+      kubernetes:
+        kubelet:
+          kubeReserved: {cpu: 200m}
+    - name: gpu
+      machine: {type: g5.2xlarge}
+      minimum: 0
+      maximum: 2
+      zones: [eu-west-1a, eu-west-1b]
+      systemComponents: {allow: false}
