@@ -108,14 +108,13 @@ class ControlPlane(ExitStack):
         return fetch(self.port, method, path, payload, self.authorization, self._tls)
 
     def register(self, port: int, ca: Path) -> None:
-        """Apply the shipped webhook configurations, pointed at loopback, and wait until both are in effect."""
+        """Apply the shipped webhook configurations, pointed at loopback."""
         configurations = list(yaml.safe_load_all((ROOT / "manifests" / "webhooks.yaml").read_text()))
         for hook in (hook for each in configurations for hook in each["webhooks"]):
             url = f"https://{LOOPBACK}:{port}{hook['clientConfig']['service']['path']}"
             hook["clientConfig"] = {"url": url, "caBundle": b64encode(ca.read_bytes()).decode()}
         for configuration in configurations:
             self.kubectl("apply", "-f", "-", stdin=configuration)
-        self.wait_for_webhooks()
 
     def wait_for_webhooks(self) -> None:
         probe = {"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": {"name": "probe"}}

@@ -54,6 +54,7 @@ def _through_api_server(stack: ExitStack, plane: ControlPlane) -> Submit:
     plane.kubectl("apply", "-f", PROFILE)
     flags = (_GATES, f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
     plane.register(stack.enter_context(Webhook(plane.folder, *flags)).ready().port, plane.certificates.ca)
+    plane.wait_for_webhooks()
     say("Each example goes through: kubectl apply --dry-run=server -f FILE")
 
     def submit(file: Path) -> tuple[Any, list[str]]:

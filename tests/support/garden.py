@@ -51,6 +51,7 @@ class Garden:
     def _defaulted(self, document):
         document = copy.deepcopy(document)
         if self.gardener_defaults:
+            document["spec"].setdefault("kubernetes", {}).setdefault("kubelet", {})
             for holder in (document["spec"], *document["spec"]["provider"]["workers"]):
                 if (kubelet := holder.get("kubernetes", {}).get("kubelet")) is not None:
                     kubelet.setdefault("failSwapOn", True)

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, StrictBool
 
 from webhook.model.base import ClosedModel
 from webhook.model.selector import Selector
+from webhook.model.text import describe
 
 
 class Action(StrEnum):
@@ -32,6 +33,13 @@ def _false_means(word: str) -> BeforeValidator:
         return word if value is False or value == "off" else value
 
     return BeforeValidator(restore)
+
+
+def _not_a_number(value: Any) -> Any:
+    """pydantic would take it for epoch seconds."""
+    if not isinstance(value, str):
+        raise ValueError(f"expected a date such as 2027-03-31, got {describe(value)}")
+    return value
 
 
 FormulaName: TypeAlias = Literal["gardener", "gke", "gke-pods", "eks", "aks", "static"]
@@ -61,7 +69,7 @@ class Exemption(ClosedModel):
     namespace: str = "*"
     name: str = "*"
     rules: tuple[str, ...]
-    expires: date | None = None
+    expires: Annotated[date, BeforeValidator(_not_a_number)] | None = None
 
     def covers(self, rule: str, namespace: str, name: str, today: date) -> bool:
         return (

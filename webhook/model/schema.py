@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import inspect
 
 from webhook.model.errors import Problem
-from webhook.model.spelling import Names
+from webhook.model.spelling import Names, letters_apart
 from webhook.model.text import describe, quote, shorten
 
 _MAX_PROBLEMS = 100
@@ -54,7 +54,7 @@ def near_misses(document: dict[str, Any], wire: type) -> Iterator[Problem]:
             names = Names(known)
             for key in value:
                 meant = None if key in known else names.closest(key, cutoff=0.75)
-                if meant and abs(len(meant) - len(key)) <= 2:
+                if meant and letters_apart(key, meant) <= 2:
                     yield Problem(_join(path, key), f"unknown field; did you mean {quote(meant)}?")
 
 

@@ -1,14 +1,15 @@
 """The fields of a Shoot that the decisions read."""
 
+import math
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import field
 
-from webhook.model.errors import Problem
+from webhook.model.errors import InputError, Problem
 from webhook.model.kubelet import NO_KUBELET, Int32, Kubelet, Wire, parse_custom
 from webhook.model.schema import salvage
-from webhook.model.text import quote
+from webhook.model.text import quote, shorten
 
 GROUP = "core.gardener.cloud"
 SHOOT, CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE = "Shoot", "CloudProfile", "NamespacedCloudProfile"
@@ -167,7 +168,13 @@ class ShootWire(Wire, frozen=True):
     status: Status = Status()
 
 
+def _float_or_text(text: str) -> float | str:
+    """A number beyond a float's range stays text, so that the field that holds it can be named."""
+    return number if math.isfinite(number := float(text)) else text
+
+
 _decode = msgspec.json.Decoder(ShootWire, dec_hook=parse_custom).decode
+_decode_document = msgspec.json.Decoder(dict[str, Any], float_hook=_float_or_text).decode
 
 
 class Shoot:
@@ -180,7 +187,7 @@ class Shoot:
         self.problems: list[Problem] = []
         try:
             wire = _decode(raw)
-        except msgspec.ValidationError:
+        except (msgspec.DecodeError, UnicodeDecodeError):
             document = self.document()
             self.problems = salvage(document, ShootWire)
             wire = _decode(msgspec.json.encode(document))
@@ -195,7 +202,10 @@ class Shoot:
 
     def document(self) -> dict[str, Any]:
         """The whole object, decoded anew. Too slow for the common request."""
-        return msgspec.json.decode(self.raw, type=dict[str, Any])
+        try:
+            return _decode_document(self.raw)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"the Shoot is not valid JSON: {shorten(str(error), 200)}") from None
 
     @property
     def profile_ref(self) -> ProfileRef:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from itertools import chain
 
 from webhook.model.text import MAX_ECHO, quote
@@ -32,6 +32,11 @@ def did_you_mean(name: str, names: Iterable[str]) -> str:
     """A clause to append to a message, or nothing."""
     closest = Names(names).closest(name)
     return f"; did you mean {quote(closest)}?" if closest else ""
+
+
+def letters_apart(one: str, other: str) -> int:
+    blocks = SequenceMatcher(a=one.casefold(), b=other.casefold()).get_matching_blocks()
+    return max(len(one), len(other)) - sum(block.size for block in blocks)
 
 
 def _around(ordered: list[str], name: str) -> list[str]:

@@ -82,14 +82,24 @@ async def serve(
             with suppress(TimeoutError):
                 await asyncio.wait_for(signals.get(), listening.shutdown_delay)
             await site.stop()
+            await _drain(health)
+
+
+async def _drain(health: Health) -> None:
+    """aiohttp's own shutdown stops reading at once, and would fail a request whose body is still on its way."""
+    log.info("draining")
+    with suppress(TimeoutError):
+        async with asyncio.timeout(DRAIN_SECONDS):
             await asyncio.sleep(_HANDSHAKE_GRACE_SECONDS)
+            while health.in_flight:
+                await asyncio.sleep(0.05)
 
 
 async def _listen(
     stack: AsyncExitStack, app: web.Application, host: str | None, port: int, context: ssl.SSLContext | None
 ) -> web.TCPSite:
     runner = web.AppRunner(
-        app, access_log=None, keepalive_timeout=IDLE_SECONDS, shutdown_timeout=DRAIN_SECONDS, auto_decompress=False
+        app, access_log=None, keepalive_timeout=IDLE_SECONDS, shutdown_timeout=1, auto_decompress=False
     )
     await runner.setup()
     stack.push_async_callback(runner.cleanup)

@@ -24,6 +24,7 @@ MAX_BODY_BYTES = 7 * 2**20
 class Health:
     started: bool = False
     stopping: bool = False
+    in_flight: int = 0
 
 
 def admission_app(webhooks: Webhooks, metrics: Metrics, health: Health) -> web.Application:
@@ -64,7 +65,7 @@ def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics:
             answer = await decide(request)
             result = answer.result
             return answer, result, encode(request, answer, result)
-        except RecursionError:
+        except (InputError, RecursionError):
             raise
         except Exception:
             log.exception("review failed", uid=shorten(request.uid))
@@ -73,6 +74,7 @@ def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics:
 
     async def handle(http: web.Request) -> web.Response:
         started = time.perf_counter()
+        health.in_flight += 1
         try:
             if (http.content_length or 0) > MAX_BODY_BYTES:
                 raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, http.content_length or 0)
@@ -84,6 +86,10 @@ def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics:
             return refuse(400, "the body is nested too deeply", started)
         except InputError as error:
             return refuse(400, str(error), started)
+        except ConnectionError:
+            return refuse(400, "the caller went away before it had sent the body", started)
+        finally:
+            health.in_flight -= 1
 
         seconds = time.perf_counter() - started
         metrics.observe(name, result, seconds)

@@ -68,7 +68,7 @@ class Webhooks:
     def _profile(self, request: Request, raw: msgspec.Raw) -> Profile:
         try:
             profile = read_profile({**msgspec.json.decode(raw), "kind": request.kind.kind})
-        except msgspec.ValidationError as error:
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(str(error)) from None
         return profile.merged_with(self._source.profiles.get(profile.parent) if profile.parent else None)
 

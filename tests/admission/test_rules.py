@@ -1,0 +1,305 @@
+"""For each rule, Shoots that break it and near neighbours that do not."""
+
+import re
+from typing import NamedTuple
+
+import pytest
+
+from dev import ROOT
+from tests.support.objects import (
+    HA,
+    OVERRIDES,
+    STATIC,
+    TODAY,
+    ZONES,
+    A,
+    B,
+    C,
+    config,
+    judge,
+    namespaced_profile,
+    pool,
+    profile,
+    shoot,
+    submission,
+)
+from webhook.admission.registry import RULES
+from webhook.admission.validation import Validator
+from webhook.model.profile import read_profile
+
+W = "spec.provider.workers"
+RESERVED = f"{W}[0].kubernetes.kubelet.kubeReserved"
+TOLERANCE = "spec.controlPlane.highAvailability.failureTolerance.type"
+NO_SYSTEM = {"systemComponents": {"allow": False}}
+
+
+class Case(NamedTuple):
+    new: dict
+    field: str = ""
+    says: str = ""
+    old: dict | None = None
+    policy: dict | None = None
+
+
+def ha_pool(name="a", **changes):
+    return pool(name, **{"minimum": 3, "zones": ZONES, **changes})
+
+
+def tolerating(kind, *pools, **spec):
+    return shoot(*pools, controlPlane={"highAvailability": {"failureTolerance": {"type": kind}}}, **spec)
+
+
+def reserving(**values):
+    return shoot(pool(kubelet={"kubeReserved": values}))
+
+
+def image(name, version):
+    return pool(name, machine={"image": {"name": "linux", "version": version}})
+
+
+# A case without a field passes.
+CASES = {
+    "ha-annotation": [
+        Case(shoot(pool(ha="yes")), f"{W}[0].annotations[{HA}]", '"yes"; set it to "true" or "false"'),
+        Case(shoot(pool(ha="FALSE"))),
+    ],
+    "ha-zones": [
+        Case(shoot(ha_pool(ha="True", zones=[A, B])), f"{W}[0].zones", "has 2 zones; list at least 3"),
+        Case(shoot(ha_pool(ha="true", zones=["us-west-1a"]), region="us-west-1"), f"{W}[0].zones", "has only 2 zones"),
+        Case(shoot(ha_pool(ha="true"))),
+    ],
+    "ha-minimum": [
+        Case(shoot(ha_pool(minimum=2)), f"{W}[0].minimum", "needs 3 nodes, not 2"),
+        Case(shoot(ha_pool(minimum=2, ha="false"))),
+        Case(shoot(ha_pool(minimum=2, zones=[A, B, B]))),
+    ],
+    "ha-scale-to-zero": [
+        Case(shoot(pool(), ha_pool("b", minimum=0)), f"{W}[1].minimum", 'with shoot-admission/ha: "false"'),
+        Case(shoot(pool(), ha_pool("b", minimum=0, ha="false"))),
+    ],
+    "system-pool": [
+        Case(shoot(pool(minimum=0), pool("b", **NO_SYSTEM)), W, 'can scale to 0 ("a")'),
+        Case(shoot(pool(**NO_SYSTEM)), W, "no pool allows system components"),
+        Case(shoot(pool(minimum=0, maximum=0), pool("b"))),
+    ],
+    "pool-size": [
+        Case(shoot(pool(), pool("b", minimum=-1)), f"{W}[1].minimum", "minimum -1"),
+        Case(shoot(pool(minimum=4)), f"{W}[0].maximum", "maximum 3, below its minimum 4"),
+        Case(shoot(pool(minimum=3))),
+    ],
+    "pool-name": [
+        Case(shoot(pool(), pool()), f"{W}[1].name", "used twice"),
+        Case(shoot(pool("a_b")), f"{W}[0].name", "no DNS label"),
+        Case(shoot(pool("a\n")), f"{W}[0].name", '"a\\n" is no DNS label'),
+        Case(shoot(pool("a" * 16)), f"{W}[0].name", "16 characters"),
+        Case(shoot(pool("a" * 15))),
+    ],
+    "pool-maximum-zones": [
+        Case(shoot(pool(maximum=1, zones=[A, B]), pool("b", zones=[A, C])), f"{W}[0].maximum", "set maximum to 2"),
+        Case(shoot(pool(maximum=1, zones=[A, B]), pool("b", zones=[B, A]))),
+        Case(shoot(pool(), pool("b", maximum=1, zones=[A, B], **NO_SYSTEM))),
+        Case(shoot(pool(), pool("b", minimum=0, maximum=0, zones=[A, B]))),
+    ],
+    "profile-unknown": [
+        Case(shoot(cloudProfile={"name": "gone"}), "spec.cloudProfile.name", 'CloudProfile "gone" does not exist'),
+        Case(shoot(cloudProfile=None, cloudProfileName="gone"), "spec.cloudProfileName", '"gone"'),
+        Case(
+            shoot(cloudProfile={"kind": "NamespacedCloudProfile", "name": "own"}),
+            "spec.cloudProfile.name",
+            "not reconciled",
+        ),
+        Case(shoot(cloudProfileName="gone")),
+    ],
+    "region-unknown": [
+        Case(shoot(ha_pool(), region="eu-wset-1"), "spec.region", 'did you mean "eu-west-1"?'),
+        Case(shoot(provider={}, region="mars"), "spec.region", "use one of eu-west-1, us-west-1"),
+        Case(shoot(provider={})),
+    ],
+    "region-immutable": [
+        Case(shoot(pool(zones=["x"]), region="us-west-1"), "spec.region", 'from "eu-west-1"', old=shoot()),
+        Case(shoot(pool(maximum=9)), old=shoot()),
+    ],
+    "zone-unknown": [
+        Case(shoot(pool(zones=[A, "us-west-1a"])), f"{W}[0].zones[1]", 'that zone is in "us-west-1"'),
+        Case(shoot(pool(zones=[]))),
+    ],
+    "zone-duplicate": [Case(shoot(pool(zones=[A, B, A])), f"{W}[0].zones[2]", f'"{A}" twice'), Case(shoot())],
+    "zone-removed": [
+        Case(shoot(), f"{W}[0].zones", f"[{A}, {B}]", old=shoot(pool(zones=[A, B]))),
+        Case(shoot(pool(zones=[B, A])), f"{W}[0].zones", "reordered", old=shoot(pool(zones=[A, B]))),
+        Case(shoot(pool("b", zones=[B]), pool(zones=[A, B])), old=shoot(pool(), pool("b", zones=[B]))),
+    ],
+    "zone-maximum-shrinks": [
+        Case(shoot(pool(zones=[A, B])), f"{W}[0].maximum", "falls from 3 to 2; set maximum to 5", old=shoot()),
+        Case(shoot(pool(zones=[A, B], maximum=5)), old=shoot()),
+        Case(shoot(pool(maximum=1)), old=shoot()),
+    ],
+    "machine-type-unknown": [
+        Case(shoot(pool(type="n6i.large")), f"{W}[0].machine.type", 'did you mean "m6i.large"?'),
+        Case(shoot()),
+    ],
+    "machine-type-unusable": [Case(shoot(pool(type="m4.large")), f"{W}[0].machine.type", '"m4.large"'), Case(shoot())],
+    "machine-type-zone": [
+        Case(
+            shoot(pool(type="g5.2xlarge", zones=[A, C], maximum=6)),
+            f"{W}[0].zones[1]",
+            f"use {A}, {B}",
+            old=shoot(pool(type="g5.2xlarge")),
+        ),
+        Case(shoot(pool(type="g5.2xlarge", zones=[A, B]))),
+    ],
+    "machine-architecture": [
+        Case(shoot(pool(machine={"architecture": "arm64"})), f"{W}[0].machine.architecture", 'set it to "amd64"'),
+        Case(shoot(pool(type="m7g.xlarge"))),
+    ],
+    "nodes-limit": [
+        Case(shoot(pool(minimum=500, maximum=500), pool("b")), W, "add up to 501 nodes"),
+        Case(shoot(pool(minimum=500, maximum=900))),
+    ],
+    "control-plane-ha": [
+        Case(tolerating("rack"), TOLERANCE, '"rack"'),
+        Case(shoot(seedName="s"), TOLERANCE, "cannot be removed", old=tolerating("node", seedName="s")),
+        Case(tolerating("node"), TOLERANCE, 'keep "zone"', old=tolerating("zone", seedName="s")),
+        Case(tolerating("node"), old=tolerating("zone")),
+        Case(tolerating("node", seedName="s"), old=shoot(seedName="s")),
+    ],
+    "control-plane-ha-workers": [
+        Case(tolerating("zone", pool(), ha_pool("b", **NO_SYSTEM)), TOLERANCE, "no system pool is HA"),
+        Case(tolerating("zone", pool(), ha_pool("b"))),
+        Case(tolerating("zone", provider={})),
+    ],
+    "reservation-capacity": [
+        Case(reserving(pid="-1"), f"{RESERVED}.pid", "-1 is negative"),
+        Case(reserving(cpu=2), f"{RESERVED}.cpu", "reserves 2 of the 2 CPUs"),
+        Case(reserving(memory="8092Mi"), f"{RESERVED}.memory", "leaves nothing of the 8Gi"),
+        Case(
+            shoot(kubelet={"evictionHard": {"memoryAvailable": "87.5%"}}),
+            "spec.kubernetes.kubelet.kubeReserved.memory",
+            "87.5%",
+        ),
+        Case(
+            shoot(pool(), pool("b"), kubelet={"kubeReserved": {"cpu": "-1"}}),
+            "spec.kubernetes.kubelet.kubeReserved.cpu",
+            "-1",
+        ),
+        Case(reserving(cpu="1999m", memory="8091Mi")),
+    ],
+    "reservation-low": [
+        Case(reserving(memory="1932735282"), f"{RESERVED}.memory", "reserves 1932735282; set 1844Mi"),
+        Case(shoot(kubelet={"kubeReserved": STATIC}), "spec.kubernetes.kubelet.kubeReserved.memory", "static default"),
+        Case(
+            shoot(pool(type="g5.2xlarge", kubelet={"kubeReserved": {"memory": "4Gi"}})), f"{RESERVED}.memory", "set 5Gi"
+        ),
+        Case(reserving(memory="1932735283")),
+    ],
+    "network-capacity": [
+        Case(
+            shoot(pool(minimum=3), networking={"pods": "10.0.0.0/23"}),
+            "spec.networking.pods",
+            "2 nodes, but the minimums",
+        ),
+        Case(shoot(networking={"nodes": "10.0.0.0/30"}), "spec.networking.nodes", "2 nodes, but the maximums"),
+        Case(shoot(networking={"pods": "fd00::/63"}), "spec.networking.pods", "holds 2 nodes"),
+        Case(
+            shoot(
+                networking={"pods": "10.0.0.0/23", "nodes": "x"},
+                kubernetes={"kubeControllerManager": {"nodeCIDRMaskSize": 25}},
+            )
+        ),
+    ],
+    "policy-system-pool": [
+        Case(shoot(), W, '"main" is missing', policy={"systemPool": "main"}),
+        Case(shoot(), f"{W}[0].zones", "must be HA", policy={"systemPool": "a"}),
+        Case(
+            shoot(ha_pool(**NO_SYSTEM), pool("b")),
+            f"{W}[0].systemComponents.allow",
+            "must allow",
+            policy={"systemPool": "a"},
+        ),
+        Case(shoot(ha_pool()), policy={"systemPool": "a"}),
+        Case(shoot(provider={}), policy={"systemPool": "a"}),
+    ],
+    "policy-system-architecture": [
+        Case(
+            shoot(pool(type="m7g.xlarge")),
+            f"{W}[0].machine.type",
+            "is amd64",
+            policy={"systemArchitectures": ["amd64"]},
+        ),
+        Case(shoot(ha_pool(), pool("b", "m7g.xlarge")), policy={"systemPool": "a", "systemArchitectures": ["amd64"]}),
+    ],
+    "policy-machine-type": [
+        Case(shoot(), f"{W}[0].machine.type", "choose from g5.*", policy={"machineTypes": ["g5.*"]}),
+        Case(shoot(), policy={"machineTypes": ["g5.*", "m6i.*"]}),
+    ],
+    "policy-image": [
+        Case(
+            shoot(image("a", "1"), image("b", "2"), image("c", "2")),
+            f"{W}[0].machine.image",
+            'use "linux 2"',
+            policy={"sameImage": True},
+        ),
+        Case(
+            shoot(image("a", "2"), image("b", "3")),
+            old=shoot(image("a", "1"), image("b", "2")),
+            policy={"sameImage": True},
+        ),
+        Case(shoot(image("a", "1"), image("b", "2"))),
+    ],
+    "policy-pool-maximum": [
+        Case(shoot(), f"{W}[0].maximum", "at most 2", policy={"maxNodesPerPool": 2}),
+        Case(shoot(), policy={"maxNodesPerPool": 3}),
+    ],
+    "policy-ha-immutable": [
+        Case(
+            shoot(ha_pool(ha="false")),
+            f"{W}[0].annotations[{HA}]",
+            "stored as HA",
+            shoot(ha_pool()),
+            {"immutableHA": True},
+        ),
+        Case(shoot(ha_pool(ha="true")), old=shoot(ha_pool()), policy={"immutableHA": True}),
+    ],
+    "profile-override": [
+        Case(profile({"m6i.*": {"cpus": "1"}}), f"metadata.annotations[{OVERRIDES}]", 'did you mean "cpu"?'),
+        Case(
+            profile({"t3.*": {"memory": "1948Mi"}}),
+            f"metadata.annotations[{OVERRIDES}]",
+            'nothing of the 2Gi of "t3.small"',
+        ),
+        Case(
+            profile(machineTypes=[{"name": "x", "cpu": 1, "memory": "1Gi", "kubeReserved": {"cpu": 1}}]),
+            "spec.machineTypes[0].kubeReserved",
+            "1 CPUs",
+        ),
+        Case(profile({"*": {"memory": "3Gi"}, "t3.small": {"memory": "1947Mi"}})),
+        Case(profile({"t3.*": {"memory": "3Gi"}, "x": 1}), old=profile({"t3.*": {"memory": "4Gi"}, "x": 1})),
+    ],
+}
+
+
+def rulings_of(case):
+    if case.new["kind"] != "Shoot":
+        return Validator(config()).judge_profile(read_profile(case.new), case.old and read_profile(case.old), TODAY)
+    name = submission(case.new).shoot.profile_ref.name
+    return judge(case.new, case.old, {"example": profile(), "own": namespaced_profile()}.get(name), policy=case.policy)
+
+
+@pytest.mark.parametrize(("rule", "case"), [(rule, case) for rule, cases in CASES.items() for case in cases])
+def test_rule(rule, case):
+    rulings = rulings_of(case)
+    own = [ruling for ruling in rulings if ruling.rule == rule]
+    assert [ruling.field for ruling in own] == [case.field] * bool(case.field)
+    if case.field:
+        assert case.says in own[0].message
+        assert {ruling.rule for ruling in rulings} <= {rule, "reservation-low"}, "reported a consequence"
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_each_rule_has_a_passing_and_a_failing_case(rule):
+    assert {bool(case.field) for case in CASES[rule]} == {True, False}
+
+
+def test_the_manual_lists_each_rule_with_its_default():
+    listed = re.findall(r"^\| `([a-z-]+)` \| (deny|warn) \|", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
+    assert dict(listed) == {rule.id: rule.default.value for rule in RULES.values()}

@@ -1,0 +1,169 @@
+import json
+import random
+import subprocess
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+import yaml
+
+from dev.process import LOOPBACK, Process, fetch, free_port
+from tests.support.objects import LARGE, OVERRIDES, profile, reserved, shoot
+from webhook.model.quantity import Quantity
+
+START, DAY = 1_767_225_600, 86400
+HEADER = "timestamp,node,machine_type,cpu_cores,memory_bytes"
+CALIBRATE = "calibrate --profile example"
+SPARSE = [
+    (START + 5400 * n, f"n{n % 3}", "m6i.large", 0.125 * (n % 7), 1_000_000_000 + 31_250_000 * (n % 11))
+    for n in range(60)
+]
+
+
+def as_csv(samples):
+    return "\n".join([HEADER, *(",".join(map(str, sample)) for sample in samples)]) + "\n"
+
+
+def steady(days, cpu, memory, node="n", start=START, machine_type="m6i.large"):
+    return [(start + 60 * minute, node, machine_type, cpu, memory) for minute in range(int(days * 1440) + 1)]
+
+
+def numbers(resources):
+    return Quantity.parse(resources["cpu"]).milli, Quantity.parse(resources["memory"]).value
+
+
+@pytest.fixture
+def calibrate(run, write):
+    def calibrate(content, flags=""):
+        write("u.csv", as_csv(content) if isinstance(content, list) else content)
+        return run(f"{CALIBRATE} --samples u.csv -o json {flags}").data["machineTypes"]
+
+    return calibrate
+
+
+def test_bounds_by_hand(calibrate):
+    # 0.2 cores lie in bucket 14, which ends at 0.2157856; 1e9 bytes in bucket 36, which ends at 1016281389.
+    result = calibrate(steady(2, 0.2, 1e9))["m6i.large"]
+    assert numbers(result["uncappedTarget"]) == (249, pytest.approx(1016281389 * 1.15, abs=2))
+    assert numbers(result["lowerBound"]) == (248, pytest.approx(1016281389 * 1.15 / 1.0005**2, abs=2))
+    assert numbers(result["upperBound"]) == (373, pytest.approx(1016281389 * 1.15 * 1.5, abs=2))
+    assert (result["target"], result["thinHistory"]) == ({"cpu": "249m", "memory": "1932735283"}, False)
+    assert calibrate(steady(2, 0.2, 1e9), "--allow-below-formula")["m6i.large"]["target"] == result["uncappedTarget"]
+
+
+@pytest.mark.parametrize(("age", "expected"), [(3, 1163), (4, 249)])
+def test_a_busy_day_fades(calibrate, age, expected):
+    # Beside one recent day it weighs 1/9 after three days, and 1/17 after four.
+    samples = steady(1, 1.0, 1e9, start=START - age * DAY) + steady(1, 0.2, 1e9)
+    assert numbers(calibrate(samples)["m6i.large"]["uncappedTarget"])[0] == pytest.approx(expected, abs=6)
+
+
+def test_memory_counts_each_nodes_daily_peak_and_cpu_every_sample(calibrate):
+    samples = [*steady(0.5, 0.2, 1e8), (START + 90, "n", "m6i.large", 4, 1e9)]
+    assert (
+        calibrate(samples)["m6i.large"]["uncappedTarget"]
+        == calibrate(steady(0.5, 0.2, 1e9))["m6i.large"]["uncappedTarget"]
+    )
+
+
+def test_nothing_is_left_out_silently(run, write):
+    write("u.csv", as_csv(SPARSE + steady(0, 1, 1, machine_type="t3.small") + steady(1, 1, 1, machine_type="other")))
+    result = run(f"{CALIBRATE} --samples u.csv")
+    assert result.stdout.splitlines()[1].split()[:3] == ["m6i.large", "0.0", "(thin)"]
+    assert [line.split('"')[1] for line in result.stderr.splitlines()] == ["m6i.large", "other", "t3.small"]
+
+
+def test_the_annotation_keeps_other_entries_and_takes_effect(run, write):
+    write("u.csv", as_csv(steady(2, 0.2, 1e9)))
+    patch = yaml.safe_load(run(f"{CALIBRATE} --samples u.csv -o yaml").stdout)
+    assert json.loads(patch["metadata"]["annotations"][OVERRIDES])["g5.*"] == {"memory": "5Gi"}
+    write("p.yaml", profile() | patch)
+    admitted = run("check -o json", write("s.yaml", shoot()), profiles="p.yaml").data["results"][0]["object"]
+    assert reserved(admitted) == {**LARGE, "cpu": "249m"}
+
+
+def retimed(write_time):
+    return as_csv((write_time(time), *rest) for time, *rest in SPARSE)
+
+
+SAVED = {
+    "german": as_csv((*each[:3], str(each[3]).replace(".", "#"), f"{each[4]:,}".replace(",", ".")) for each in SPARSE)
+    .replace(",", ";")
+    .replace("#", ","),
+    "quoted-thousands": as_csv((*each[:4], f'"{each[4]:,}"') for each in SPARSE),
+    "tabs-utf-16": as_csv(SPARSE).replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "bom-and-header-case": as_csv(SPARSE)
+    .replace(HEADER, '"Timestamp", Node,Machine Type,CPU_CORES,Memory-Bytes')
+    .encode("utf-8-sig"),
+    "title-and-empty-rows": "sep=,\nUsage, January\n\n" + as_csv(SPARSE).replace("\n", "\n,,,,\n\n"),
+    "other-columns": "\n".join(f"x,{','.join(reversed(line.split(',')))}," for line in as_csv(SPARSE).splitlines()),
+    "concatenated": as_csv(SPARSE[:9]) + as_csv(SPARSE[9:]),
+    "shuffled": as_csv(random.Random(1).sample(SPARSE, len(SPARSE))),
+    "rfc-3339": retimed(lambda time: datetime.fromtimestamp(time, timezone(timedelta(hours=time % 7))).isoformat()),
+    "no-zone": retimed(lambda time: f"{datetime.fromtimestamp(time, UTC):%F %T}"),
+    "milliseconds": retimed(lambda time: time * 1000),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_csv_as_people_save_it(calibrate, form):
+    assert calibrate(SAVED[form]) == calibrate(SPARSE)
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        ("", "u.csv:1: the header lacks timestamp"),
+        ("Title\ntimestamp,node,type,cpu_cores,memory_bytes\n", "u.csv:2: the header lacks machine_type;"),
+        (f"{HEADER}\n", "it has no samples"),
+        (f"{HEADER}\n\n01/02/2026 10:00,n,t,1,1\n", 'u.csv:3: timestamp "01/02/2026 10:00"'),
+        (f"{HEADER}\n1.77E+09,n,t,1,1\n", "u.csv:2: timestamp"),
+        (f"{HEADER}\n46023.5,n,t,1,1\n", "day numbers"),
+        (f"{HEADER}\n1,n,t,0,5,100\n", "u.csv:2: it has more than 5 fields"),
+        (f"{HEADER}\n1,n,t,1\n", "u.csv:2: it has 4 of 5 fields"),
+        (f"{HEADER}\n1,n,t,,1\n", 'u.csv:2: cpu_cores "" is not a number'),
+        (f"{HEADER}\n1,n,t,nan,1\n", "u.csv:2: cpu_cores"),
+        (f"{HEADER}\n1,n,t,1,-1\n", "u.csv:2: memory_bytes"),
+        (f'{HEADER}\n1,n,t,1,"1,234"\n', "a decimal or a thousands comma"),
+    ],
+)
+def test_a_bad_row_is_named(run, write, content, says):
+    assert says in run(f"{CALIBRATE} --samples", write("u.csv", content), status=2).stderr
+
+
+def test_from_a_real_prometheus(run, calibrate, programs, tmp_path):
+    """Nine days are 12,961 points a series, more than one query may return."""
+    found, port, end = programs("prometheus", "promtool"), free_port(), START + 9 * DAY
+    times, lines = range(START - 300, end + 1, 60), []
+    labels = 'node="n",node_kubernetes_io_instance_type="m6i.large",id="/system.slice/%s.service"'
+    for unit, cores, size in (("kubelet", 0.15, 7e8), ("containerd", 0.05, 3e8), ("sshd", 9, 9e9)):
+        lines += [
+            f"container_cpu_usage_seconds_total{{{labels % unit}}} {(time - times[0] + 600) * cores} {time}"
+            for time in times
+        ]
+        lines += [f"container_memory_working_set_bytes{{{labels % unit}}} {size} {time}" for time in times]
+    (tmp_path / "metrics").write_text("\n".join([*lines, "# EOF\n"]))
+    (tmp_path / "prometheus.yml").write_text("{}")
+    backfill = [
+        found["promtool"],
+        "tsdb",
+        "create-blocks-from",
+        "openmetrics",
+        "--max-block-duration=240h",
+        "metrics",
+        "data",
+    ]
+    subprocess.run(backfill, check=True, capture_output=True)
+
+    command = [found["prometheus"], f"--web.listen-address={LOOPBACK}:{port}", "--storage.tsdb.retention.time=100y"]
+    until = datetime.fromtimestamp(end, UTC).isoformat()
+    remote = f"{CALIBRATE} --prometheus http://{LOOPBACK}:{port} --history 9d --end {until}"
+    with Process(command, tmp_path / "prometheus.log") as server:
+        server.wait_until(lambda: fetch(port, "GET", "/-/ready")[0] == 200, "Prometheus")
+        assert run(f"{remote} -o json").data["machineTypes"] == calibrate(steady(9, 0.2, 1e9))
+        for flags, says in (
+            ("--cpu-query sum(", "parse error"),
+            ("--memory-query nothing", "no samples"),
+            ("--machine-type-label x", 'no label "x"'),
+        ):
+            assert says in run(f"{remote} {flags}", status=2).stderr
+    assert "cannot reach Prometheus" in run(remote, status=2).stderr

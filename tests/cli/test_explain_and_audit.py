@@ -1,0 +1,104 @@
+import csv
+import json
+import shlex
+
+from tests.support.garden import Garden
+from tests.support.objects import STATIC, ZONES, A, B, pool, profile, shoot
+
+GI = 2**30
+
+
+def test_explain_gives_each_value_its_source(run, write):
+    pools = (
+        pool(
+            "a",
+            "g5.2xlarge",
+            4,
+            8,
+            [A, B],
+            kubelet={"kubeReserved": {"pid": 1}, "evictionHard": {"memoryAvailable": "25%"}},
+        ),
+        pool("b", minimum=4, maximum=5, zones=ZONES),
+    )
+    write("s.yaml", shoot(*pools, kubelet={"maxPods": 1000, "kubeReserved": {"ephemeralStorage": "1Gi"}}))
+    write("c.yaml", {"metering": {"factors": {"*": 0.5, "g5.*": 2.5}}})
+    first, second = run("explain s.yaml --config c.yaml -o json").data["results"][0]["pools"]
+    assert first["kubeReserved"] == {"cpu": "90m", "memory": "5Gi", "pid": "1", "ephemeralStorage": "1Gi"}
+    assert first["sources"] == {
+        "cpu": "formula",
+        "memory": "override",
+        "pid": "pool",
+        "ephemeralStorage": "shoot",
+        "maxPods": "default",
+    }
+    assert (first["ha"], first["maxPods"], first["weightedNodes"]) == (False, 110, {"minimum": 10, "maximum": 20})
+    assert first["allocatable"] == {"cpuMilli": 7910, "memoryBytes": (32 - 5 - 8) * GI}
+    assert (second["ha"], second["maxPods"], second["sources"]["memory"], second["sources"]["maxPods"]) == (
+        True,
+        1000,
+        "default",
+        "shoot",
+    )
+    assert [(zone["minimum"], zone["maximum"]) for zone in second["zones"]] == [(2, 2), (1, 2), (1, 1)]
+
+    text = run("explain s.yaml").stdout
+    assert "80m for 4 cores + 2.5m x 4 more" in text
+    assert "█" * 8 + "▒" * 12 + "░" * 30 in text
+
+
+def test_explain_tells_a_stored_value_from_todays(run, write):
+    write("old.yaml", Garden(reservation={"formula": "eks"}).send(shoot()))
+    text = run("explain --old old.yaml", write("s.yaml", shoot())).stdout
+    assert "written earlier; today's formula gives 1932735283" in text
+
+
+def fleet(write):
+    shoots = [
+        Garden().send(shoot(pool("a", minimum=2, maximum=4), pool("b", "m6i.xlarge"), name="current")),
+        shoot(pool("a"), pool("b", minimum=0, zones=ZONES), name="=legacy", kubelet={"kubeReserved": STATIC}),
+    ]
+    write("next.yaml", profile({"m6i.large": {"memory": str(1932735283 + GI)}}))
+    return write("fleet.json", json.dumps({"kind": "ShootList", "items": shoots})), shoots
+
+
+def test_audit_reports_what_the_ratchet_lets_stand(run, write):
+    data = run("audit -o json", fleet(write)[0], status=1).data
+    current, legacy = data["results"]
+    assert (current["findings"], current["stalePools"], current["refresh"]) == ([], [], None)
+    assert (legacy["staticDefaultPools"], legacy["stalePools"], legacy["refresh"]) == (["a", "b"], [], None)
+    assert data["summary"]["findingsByRule"] == {"reservation-low": 2, "ha-scale-to-zero": 1}
+    assert data["summary"]["weightedNodes"] == {"minimum": 4, "maximum": 13}
+
+
+def test_audit_previews_another_profile_and_its_command_does_that(run, write):
+    file, shoots = fleet(write)
+    current = run("audit -o json", file, profiles="next.yaml", status=1).data["results"][0]
+    refresh = current["refresh"]
+    assert (current["stalePools"], refresh["nodesReplaced"]) == (["a"], {"minimum": 2, "maximum": 4})
+    assert refresh["memoryBytes"] == {"minimum": 2 * GI, "maximum": 4 * GI}
+    assert refresh["command"] in run("audit", file, profiles="next.yaml", status=1).stdout
+
+    garden = Garden()
+    garden.stored = shoots[0]
+    garden.set_overrides({"m6i.large": {"memory": str(1932735283 + GI)}})
+    key, value = shlex.split(refresh["command"])[-1].split("=")
+    write("after.yaml", garden.submit({**shoots[0], "metadata": {"name": "current", "annotations": {key: value}}}))
+    assert run("audit -o json after.yaml", profiles="next.yaml").data["summary"]["stalePools"] == 0
+
+
+def test_audit_previews_another_configuration(run, write):
+    write("c.yaml", {"reservation": {"replaceGardenerDefault": True}, "rules": {"ha-scale-to-zero": "warn"}})
+    legacy = run("audit -o json --config c.yaml", fleet(write)[0]).data["results"][1]
+    assert (list(legacy["refresh"]["pools"]), legacy["stalePools"]) == (["a", "b"], [])
+
+
+def test_audit_offers_no_command_that_the_webhook_would_ignore(run, write):
+    command = "audit -o json --feature-gates KubeReservedDefaults=false"
+    current = run(command, fleet(write)[0], profiles="next.yaml", status=1).data["results"][0]
+    assert (current["stalePools"], current["refresh"]["command"]) == (["a"], None)
+
+
+def test_csv_holds_no_formula(run, write):
+    rows = list(csv.DictReader(run("audit -o csv", fleet(write)[0], status=1).stdout.splitlines()))
+    assert {row["name"] for row in rows} == {"current", "'=legacy"}
+    assert [row["type"] for row in rows] == ["shoot"] * 2 + ["finding"] * 3 + ["static-default"] * 2

@@ -1,0 +1,224 @@
+"""kubectl, a real API server, and the shipped webhook configurations."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from dev.control_plane import SHOOTS
+from dev.process import wait_for
+from dev.webhook import COMMAND, Webhook
+from tests.model.test_documents import AS_KUBECTL_READS, values
+from tests.model.test_quantity import CANONICAL
+from tests.support.objects import (
+    EXAMPLES,
+    LARGE,
+    PROFILE_FILE,
+    REFRESH,
+    STATIC,
+    XLARGE,
+    ZONES,
+    block,
+    namespaced_profile,
+    pool,
+    profile,
+    reserved,
+    shoot,
+    workers,
+)
+from webhook.model.quantity import Quantity
+
+CLIENTS = {"apply": ["apply"], "server-side": ["apply", "--server-side", "--force-conflicts"], "replace": ["replace"]}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def webhook(plane):
+    flags = "--feature-gates=KubeReservedDefaults=true", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags
+    with Webhook(plane.folder, *flags) as process:
+        plane.register(process.ready().port, plane.certificates.ca)
+        plane.wait_for_webhooks()
+        yield process
+
+
+def send(plane, manifest, *verb):
+    return json.loads(plane.kubectl(*verb, "-f", "-", "-o", "json", stdin=manifest).stdout)
+
+
+def offline(*args):
+    return subprocess.run([*COMMAND, *map(str, args)], capture_output=True, text=True)
+
+
+def wait_for_memory(plane, manifest, expected):
+    def arrived():
+        return reserved(json.loads(plane.request("POST", f"{SHOOTS}?dryRun=All", manifest)[1]))["memory"] == expected
+
+    wait_for(arrived, "the profile to arrive by watch")
+
+
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*/*.yaml")), ids=lambda file: file.stem)
+def test_check_and_the_server_agree(plane, file):
+    [result] = json.loads(offline("check", file, "-o", "json", "--profiles", PROFILE_FILE).stdout)["results"]
+    status, body = plane.request("POST", f"{SHOOTS}?dryRun=All", yaml.safe_load(file.read_text()))
+    answer = json.loads(body)
+    assert (status, result["allowed"]) == ((201, True) if file.parent.name == "shoots" else (422, False))
+    if result["allowed"]:
+        assert answer["spec"] == result["object"]["spec"]
+        assert answer["metadata"]["annotations"] == result["object"]["metadata"]["annotations"]
+    else:
+        causes = [(cause["field"], cause["message"]) for cause in answer["details"]["causes"]]
+        assert causes == [(each["field"], each["message"]) for each in result["findings"]]
+
+
+def test_kubectl_prints_each_denial_and_warning(plane):
+    bad = shoot(pool("a", "m6i.lrage"), pool("b", minimum=0, zones=ZONES), kubelet={"kubeReserved": STATIC})
+    lines = plane.kubectl("create", "-f", "-", stdin=bad, check=False).stderr.splitlines()
+    assert [line.rsplit(" ", 1)[1] for line in lines if line.startswith("* ")] == [
+        "[machine-type-unknown]",
+        "[ha-scale-to-zero]",
+    ]
+    assert any(line.startswith("Warning: ") and line.endswith("[reservation-low]") for line in lines)
+
+
+def test_a_dry_run_gets_the_real_answer_and_the_audit_log_says_why(plane):
+    manifest = shoot(name="dry")
+    assert send(plane, manifest, "create", "--dry-run=server")["spec"] == send(plane, manifest, "create")["spec"]
+    key = '"reservations.shoot-admission.gardener.cloud/injected":"pool \\"a\\": cpu=70m (formula)'
+    wait_for(lambda: key in (plane.folder / "audit.log").read_text(), "the audit annotation")
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_life_of_a_shoot(plane, client):
+    def manifest(*pools, burst=1, **more):
+        return shoot(*pools, name=client, cloudProfile={"name": client}, kubelet={"registryBurst": burst}, **more)
+
+    def update(*pools, **more):
+        return send(plane, manifest(*pools, **more), *CLIENTS[client])
+
+    send(plane, profile(name=client), "create")
+    first = manifest(pool("a"), pool("b", "m6i.xlarge"))
+    created = send(plane, first, *(["create"] if client == "replace" else CLIENTS[client]))
+    assert block(created) == {"registryBurst": 1, "kubeReserved": LARGE}
+
+    send(plane, profile({"*": {"memory": "1500Mi"}}, name=client), "replace")
+    wait_for_memory(plane, shoot(cloudProfile={"name": client}), "1500Mi")
+    again = send(plane, first, *CLIENTS[client])
+    assert (again["spec"], again["metadata"]["generation"]) == (created["spec"], 1)
+    if client != "replace":
+        assert plane.kubectl("diff", *CLIENTS[client][1:], "-f", "-", stdin=first).stdout == ""
+
+    stored = update(pool("b", "m6i.xlarge", maximum=9), pool("a"), burst=2)
+    assert (block(stored), reserved(stored, "b")) == ({"registryBurst": 2, "kubeReserved": LARGE}, XLARGE)
+    mine = {"kubeReserved": {"cpu": "1"}}
+    assert reserved(update(pool("a", kubelet=mine), pool("b", "m6i.xlarge"))) == {**LARGE, "cpu": "1"}
+    stored = update(pool("a", "m6i.xlarge", kubelet=mine), pool("b", "m6i.xlarge"))
+    assert (reserved(stored), reserved(stored, "b")) == ({**XLARGE, "cpu": "1", "memory": "1500Mi"}, XLARGE)
+    assert block(update(pool("a", "m6i.xlarge"), pool("b", "m6i.xlarge"))) == {
+        "registryBurst": 1,
+        "kubeReserved": {**XLARGE, "memory": "1500Mi"},
+    }
+
+    done = plane.kubectl("annotate", "shoot", client, f"{REFRESH}=all", "-o", "json")
+    assert reserved(json.loads(done.stdout), "b")["memory"] == "1500Mi"
+    assert done.stderr.startswith('Warning: pool "b": its nodes will be replaced')
+
+
+@pytest.mark.parametrize("client", ["apply", "server-side"])
+def test_a_manifest_can_pin_the_computed_value(plane, client):
+    pinned, name = {"kubeReserved": {"cpu": "70m"}}, f"pin-{client}"
+    for each in (pool(), pool(kubelet=pinned), pool(type="m6i.xlarge", kubelet=pinned)):
+        stored = send(plane, shoot(each, name=name), *CLIENTS[client])
+    assert reserved(stored) == {**XLARGE, "cpu": "70m"}
+
+
+def test_patches(plane):
+    def patch(kind, body):
+        return json.loads(
+            plane.kubectl("patch", "shoot/patched", "--type", kind, "-p", json.dumps(body), "-o", "json").stdout
+        )
+
+    created = send(plane, shoot(name="patched"), "create")
+    assert reserved(patch("merge", {"spec": {"provider": {"workers": [pool(maximum=9)]}}})) == LARGE
+    assert (
+        patch("merge", {"metadata": {"annotations": None}})["metadata"]["annotations"]
+        == created["metadata"]["annotations"]
+    )
+    retype = {"op": "replace", "path": "/spec/provider/workers/0/machine/type", "value": "m6i.xlarge"}
+    assert reserved(patch("json", [retype])) == XLARGE
+
+
+def test_a_stored_violation_locks_nothing_and_labels_do_not_call_the_webhook(plane, webhook):
+    stored = shoot(name="stranded", cloudProfile={"name": "shrinking"})
+    send(plane, profile(name="shrinking"), "create")
+    send(plane, stored, "create")
+    send(plane, profile(name="shrinking", machineTypes=[], regions=[]), "replace")
+    fresh = shoot(cloudProfile={"name": "shrinking"})
+    wait_for(lambda: plane.request("POST", f"{SHOOTS}?dryRun=All", fresh)[0] == 422, "the profile to arrive")
+    workers(stored)["a"]["maximum"] = 9
+    assert reserved(send(plane, stored, "replace")) == LARGE
+
+    calls = webhook.metric("shoot_admission_requests_total")
+    plane.kubectl("label", "shoot/stranded", "a=b")
+    plane.kubectl("delete", "shoot/stranded")
+    assert webhook.metric("shoot_admission_requests_total") == calls
+
+
+def test_a_namespaced_profile_counts_once_it_is_reconciled(plane):
+    manifest = shoot(cloudProfile={"kind": "NamespacedCloudProfile", "name": "own"})
+    send(plane, namespaced_profile({"g5.*": {"cpu": "1"}}), "create")
+    assert "not reconciled" in plane.kubectl("create", "-f", "-", stdin=manifest, check=False).stderr
+    status = json.dumps({"status": {"cloudProfileSpec": profile()["spec"]}})
+    plane.kubectl("patch", "namespacedcloudprofile/own", "--subresource=status", "--type=merge", "-p", status)
+    workers(manifest)["a"]["machine"]["type"] = "g5.2xlarge"
+    assert reserved(send(plane, manifest, "create", "--dry-run=server")) == {"cpu": "1", "memory": "5Gi", "pid": "20k"}
+
+    (file := plane.folder / "namespaced.json").write_text(json.dumps(manifest))
+    assert "cpu=1 (override), memory=5Gi (override)" in offline("check", file, "--kubeconfig", plane.kubeconfig).stdout
+
+
+def test_a_bad_override_is_denied(plane):
+    assert (
+        "[profile-override]" in plane.kubectl("create", "-f", "-", stdin=profile("{", name="bad"), check=False).stderr
+    )
+
+
+def test_audit_pages_through_the_cluster_and_only_reads(plane):
+    plane.kubectl("create", "namespace", "garden-fleet")
+    for index in range(260):
+        document = shoot(name=f"s{index}", metadata={"namespace": "garden-fleet"})
+        assert plane.request("POST", SHOOTS.replace("garden-demo", "garden-fleet"), document)[0] == 201
+    plane.kubectl("create", "clusterrole", "auditor", "--verb=get,list", "--resource=shoots,cloudprofiles")
+    plane.kubectl("create", "serviceaccount", "auditor")
+    plane.kubectl(
+        "create", "clusterrolebinding", "auditor", "--clusterrole=auditor", "--serviceaccount=garden-demo:auditor"
+    )
+    reader = plane.write_kubeconfig("auditor", {"token": plane.kubectl("create", "token", "auditor").stdout.strip()})
+    (eks := plane.folder / "eks.yaml").write_text("reservation: {formula: eks}")
+
+    done = offline("audit", "-n", "garden-fleet", "-o", "json", "--kubeconfig", reader, "--config", eks)
+    summary = json.loads(done.stdout)["summary"]
+    assert (done.returncode, done.stderr, summary["shoots"], summary["stalePools"]) == (0, "", 260, 260)
+    refused = offline("audit", "--kubeconfig", plane.write_kubeconfig("nobody", {"token": "wrong"}))
+    assert (refused.returncode, refused.stderr.endswith("401 Unauthorized\n")) == (2, True)
+
+
+def test_quantities_are_printed_as_the_api_server_prints_them(plane):
+    written = [Quantity.parse(text).text for text in CANONICAL if not text.startswith("-2")]
+    texts = [text for text in CANONICAL if not text.startswith("-2")]
+    volumes = [{"name": f"v{index}", "emptyDir": {"sizeLimit": text}} for index, text in enumerate(texts + written)]
+    pod = {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": "p"},
+        "spec": {"containers": [{"name": "c", "image": "i"}], "volumes": volumes},
+    }
+    stored = send(plane, pod, "create", "--dry-run=server")["spec"]["volumes"]
+    echoed = {"5.", "1e0"}  # Go keeps these spellings as they are. It keeps the canonical ones too.
+    expected = [text if text in echoed else canonical for text, canonical in zip(texts, written, strict=True)]
+    assert [volume["emptyDir"]["sizeLimit"] for volume in stored] == expected + written
+
+
+def test_yaml_is_read_as_kubectl_reads_it(plane):
+    text = f"apiVersion: core.gardener.cloud/v1beta1\nkind: Shoot\nmetadata: {{name: x}}{AS_KUBECTL_READS}"
+    read = send(plane, text, "create", "--dry-run=client", "--validate=false")
+    assert [read | {"metadata": {"name": "x"}}] == values(text)

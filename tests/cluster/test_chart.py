@@ -1,0 +1,116 @@
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from dev import ROOT
+from dev.generate import CHART, render_chart
+from webhook import __version__
+from webhook.cli.input.settings import load_config
+
+RUNTIME = "--set=topology=runtime,garden.kubeconfigSecret=generic-token-kubeconfig,garden.tokenSecret=access"
+EVERYTHING = "--set=certificates.mode=cert-manager,certificates.clientCASecret=callers,"
+EVERYTHING += "monitoring.dashboard=true,monitoring.prometheusOperator=true"
+
+
+@pytest.fixture(autouse=True)
+def _helm(programs):
+    programs("helm")
+
+
+def objects(*args):
+    return {(each["kind"], each["metadata"]["name"]): each for each in yaml.safe_load_all(render_chart(*args)) if each}
+
+
+def one(kind, *args):
+    return objects(*args)[kind, "shoot-admission"]
+
+
+def test_kustomize_installs_the_charts_defaults(plane):
+    built = yaml.safe_load_all(plane.kubectl("kustomize", ROOT / "manifests").stdout)
+    assert {
+        (each["kind"], each["metadata"]["name"]): each for each in built if each["kind"] != "Namespace"
+    } == objects()
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
+
+
+@pytest.mark.parametrize("values", ["--set=topology=single", RUNTIME, "--set=topology=garden", EVERYTHING])
+def test_it_renders_the_same_twice_and_is_accepted(plane, values):
+    assert render_chart(values) == render_chart(values)
+    plane.kubectl("apply", "-f", ROOT / "manifests/namespace.yaml")
+    for each in objects(values).values():
+        if each["apiVersion"] not in ("cert-manager.io/v1", "monitoring.coreos.com/v1"):
+            assert plane.kubectl("create", "--dry-run=server", "--validate=strict", "-f", "-", stdin=each).stderr == ""
+        if each["kind"] == "Deployment":  # The namespace enforces the restricted standard, but only on pods.
+            pod = {
+                "apiVersion": "v1",
+                "kind": "Pod",
+                "metadata": each["metadata"],
+                "spec": each["spec"]["template"]["spec"],
+            }
+            plane.kubectl("create", "--dry-run=server", "-f", "-", stdin=pod)
+
+
+def test_rbac_has_no_wildcard_and_no_secrets_outside_the_namespace():
+    cluster_wide, namespaced = (one(kind)["rules"] for kind in ("ClusterRole", "Role"))
+    assert "*" not in json.dumps(cluster_wide + namespaced)
+    assert "secrets" not in json.dumps(cluster_wide)
+    assert [rule["verbs"] for rule in namespaced if "resourceNames" not in rule] == [["create"]]
+
+
+def test_values_become_the_configuration_and_restart_the_pods(tmp_path):
+    (tmp_path / "values.yaml").write_text(
+        "config:\n  reservation: {mode: Off}\n  exceptions: [{rules: [ha-zones], expires: 2027-03-31}]"
+    )
+    (tmp_path / "eni").write_text('{"instanceType":"x","defaultMaxENIs":3,"ipv4AddressesPerInterface":6}\n')
+    changes = [
+        f"--values={tmp_path / 'values.yaml'}",
+        f"--set-file=eniLimits={tmp_path / 'eni'}",
+        "--set=featureGates.MaxPodsDefaults=true",
+    ]
+    for name, text in one("ConfigMap", *changes)["data"].items():
+        (tmp_path / name).write_text(text)
+    config = load_config(str(tmp_path / "config.yaml"), [], offline=False)
+    assert (config.reservation.mode, str(config.exceptions[0].expires), list(config.max_pods.eni_limits)) == (
+        "Off",
+        "2027-03-31",
+        ["x"],
+    )
+    assert config.feature_gates.max_pods_defaults
+    templates = {
+        json.dumps(one("Deployment", *change)["spec"]["template"]) for change in ([], *([each] for each in changes))
+    }
+    assert len(templates) == 4
+
+
+@pytest.mark.parametrize(
+    "values", ["replica=3", "featureGates.Nope=true", "config.rules.ha-zones=maybe", "topology=runtime"]
+)
+def test_bad_values_are_refused(values):
+    with pytest.raises(subprocess.CalledProcessError):
+        render_chart(f"--set={values}")
+
+
+def test_gardeners_two_clusters():
+    garden, runtime = objects("--set=topology=garden"), objects(RUNTIME)
+    assert garden.keys().isdisjoint(runtime)
+    assert garden.keys() | runtime.keys() == objects().keys()
+    [hook] = garden["MutatingWebhookConfiguration", "shoot-admission"]["webhooks"]
+    assert hook["clientConfig"] == {"url": "https://shoot-admission.shoot-admission.svc/mutate"}
+    pod = runtime["Deployment", "shoot-admission"]["spec"]["template"]
+    assert "--tls-san=shoot-admission.shoot-admission.svc" in pod["spec"]["containers"][0]["args"]
+    assert (
+        pod["metadata"]["labels"]["networking.resources.gardener.cloud/to-virtual-garden-kube-apiserver-tcp-443"]
+        == "allowed"
+    )
+
+
+def test_the_alerts_fire(programs):
+    promtool = programs("promtool")["promtool"]
+    for args in (
+        ["check", "rules", CHART / "files/alerts.yaml"],
+        ["test", "rules", ROOT / "tests/fixtures/alerts-test.yaml"],
+    ):
+        done = subprocess.run([promtool, *args], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,185 @@
+"""Two replicas with the chart's arguments and only the chart's RBAC, behind a balancer, under a stream of dry runs."""
+
+import json
+import signal
+import ssl
+import subprocess
+import threading
+from base64 import b64decode
+from contextlib import ExitStack, contextmanager
+
+import pytest
+import yaml
+
+from dev.generate import CHART, render_chart
+from dev.process import LOOPBACK, fetch, wait_for
+from dev.webhook import Webhook, review
+from tests.support.objects import LARGE, profile, reserved, shoot
+from tests.support.relay import Relay
+
+NAME = "shoot-admission"
+SECRET = ("-n", NAME, f"secret/{NAME}-certificates")
+KINDS = ("mutatingwebhookconfiguration", "validatingwebhookconfiguration")
+
+
+class Landscape(ExitStack):
+    def __init__(self, plane, helm):
+        super().__init__()
+        self.plane, self.balancer, self.replicas = plane, self.enter_context(Relay()), []
+        values = f"--set=webhook.host={LOOPBACK}:{self.balancer.port},shutdownDelaySeconds=2"
+        values += ",featureGates.KubeReservedDefaults=true"
+        install = [
+            helm,
+            "install",
+            NAME,
+            CHART,
+            f"--namespace={NAME}",
+            "--create-namespace",
+            values,
+            "--set=topology=garden",
+        ]
+        subprocess.run([*install, f"--kubeconfig={plane.kubeconfig}"], check=True, capture_output=True)
+
+        runtime = {
+            each["kind"]: each
+            for each in yaml.safe_load_all(render_chart(values, "--set=topology=runtime,garden.kubeconfigSecret=k"))
+            if each
+        }
+        (plane.folder / "config.yaml").write_text(runtime["ConfigMap"]["data"]["config.yaml"])
+        plane.write_kubeconfig("webhook", {"token": plane.kubectl("create", "token", "-n", NAME, NAME).stdout.strip()})
+        mounted = {"--config": plane.folder / "config.yaml", "--kubeconfig": plane.folder / "webhook.kubeconfig"}
+        pairs = (
+            arg.split("=") for arg in runtime["Deployment"]["spec"]["template"]["spec"]["containers"][0]["args"][1:]
+        )
+        self.flags = [*(f"{flag}={mounted.get(flag, value)}" for flag, value in pairs), "--ca-overlap=6"]
+
+    def start(self, count):
+        started = [self.enter_context(Webhook(self.plane.folder, *self.flags)) for _ in range(count)]
+        self.replicas += [each.ready() for each in started]
+        self.balancer.backends = [each.port for each in self.replicas]
+
+    def secret(self):
+        found = self.plane.kubectl("get", *SECRET, "-o", "json", "--ignore-not-found").stdout or "{}"
+        return {key: b64decode(value) for key, value in json.loads(found).get("data", {}).items()}
+
+    def bundles(self):
+        items = json.loads(self.plane.kubectl("get", ",".join(KINDS), "-o", "json").stdout)["items"]
+        return {b64decode(hook["clientConfig"].get("caBundle", "")) for each in items for hook in each["webhooks"]}
+
+    def settle(self, unlike=None):
+        """Wait until one CA is left, both configurations have it, and each replica serves under it."""
+
+        def settled():
+            bundle = self.secret().get("ca.crt", b"")
+            if bundle == unlike or bundle.count(b"BEGIN") != 1 or self.bundles() != {bundle}:
+                return None
+            tls = ssl.create_default_context(cadata=bundle.decode())
+            return all(each.post("/mutate", review(shoot()), tls)["allowed"] for each in self.replicas) and bundle
+
+        return wait_for(settled, "one CA")
+
+    @contextmanager
+    def no_request_fails(self):
+        results, stop = [], threading.Event()
+
+        def stream():
+            while not stop.is_set():
+                results.append(
+                    self.plane.kubectl("apply", "--dry-run=server", "-o", "json", "-f", "-", stdin=shoot(), check=False)
+                )
+
+        # The API server would otherwise use one connection throughout, and never see a new certificate.
+        def fresh_connections():
+            while not stop.wait(0.2):
+                tls = ssl.create_default_context(cadata=min(self.bundles(), key=len).decode())
+                try:
+                    fetch(self.balancer.port, "POST", "/mutate", json.dumps(review(shoot())).encode(), tls=tls)
+                except OSError as error:
+                    handshakes.append(error)
+
+        handshakes = []
+        threads = [threading.Thread(target=each) for each in (stream, stream, fresh_connections)]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            for thread in threads:
+                thread.join()
+        assert ([each.stderr for each in results if each.returncode], handshakes) == ([], [])
+        assert {reserved(json.loads(each.stdout))["memory"] for each in results} == {LARGE["memory"]}
+
+
+@pytest.fixture(scope="module")
+def landscape(plane, programs):
+    with Landscape(plane, programs("helm")["helm"]) as started:
+        started.start(2)
+        plane.wait_for_webhooks()
+        yield started
+
+
+def test_replicas_that_start_together_share_one_ca(landscape):
+    assert landscape.settle() == landscape.secret()["signer.crt"]
+    logs = "".join(each.log.read_text() for each in landscape.replicas)
+    assert (logs.count('"step":"create"'), "forbidden" in logs, "PRIVATE" in logs) == (1, False, False)
+
+
+def test_a_wiped_bundle_comes_back(landscape):
+    bundle = landscape.settle()
+    for kind in KINDS:
+        landscape.plane.kubectl(
+            "patch", kind, NAME, "--type=json", "-p", '[{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]'
+        )
+    assert landscape.settle() == bundle
+    landscape.plane.wait_for_webhooks()
+
+
+def test_a_ca_rotation_and_a_rolling_restart_fail_no_request(landscape):
+    before = landscape.settle()
+    with landscape.no_request_fails():
+        landscape.plane.kubectl("annotate", *SECRET, "shoot-admission/rotate-ca=1")
+        for old in list(landscape.replicas):
+            landscape.start(1)
+            old.popen.send_signal(signal.SIGTERM)
+            wait_for(lambda old=old: old.status("/readyz") == 503, "the replica to turn unready")
+            landscape.replicas.remove(old)
+            landscape.start(0)
+            assert old.popen.wait(30) == 0
+        landscape.settle(unlike=before)
+
+
+@pytest.mark.parametrize(
+    "harm", [("delete",), ("patch", "-p", '{"data": {"tls.key": "AAAA"}}')], ids=lambda harm: harm[0]
+)
+def test_a_lost_secret_is_replaced_without_a_failed_request(landscape, harm):
+    before = landscape.settle()
+    with landscape.no_request_fails():
+        landscape.plane.kubectl(*harm, *SECRET)
+        landscape.settle(unlike=before)
+
+
+def test_a_newer_secret_is_served_and_left_alone(landscape):
+    landscape.plane.kubectl("patch", *SECRET, "-p", '{"stringData": {"format": "2", "signer.key": "elsewhere"}}')
+    before = landscape.secret()
+    landscape.start(1)
+    assert (landscape.settle(), landscape.secret()) == (before["ca.crt"], before)
+
+
+def test_in_an_outage_only_changes_of_spec_wait_and_a_damaged_secret_is_replaced_at_start(landscape):
+    def works(*args, stdin=None):
+        return landscape.plane.kubectl(*args, stdin=stdin, check=False).returncode == 0
+
+    before = landscape.settle()
+    assert works("create", "-f", "-", stdin=shoot())
+    while landscape.replicas:
+        landscape.replicas.pop().stop()
+    assert not works("replace", "-f", "-", stdin=shoot())
+    assert works("label", "shoot/s", "a=b")
+    assert works("apply", "-f", "-", stdin=profile(name="meanwhile"))
+    assert works("delete", "shoot/s")
+
+    landscape.plane.kubectl("patch", *SECRET, "-p", '{"stringData": {"format": "damaged"}}')
+    landscape.start(1)
+    landscape.settle(unlike=before)
+    landscape.plane.wait_for_webhooks()
