@@ -61,7 +61,7 @@ class Garden:
 def _merge(stored, last, new, removes_subtrees):
     for key in last.keys() - new.keys():
         if isinstance(last[key], dict) and key in stored and (not removes_subtrees or key == "annotations"):
-            if not _merge(stored[key], last[key], {}, False):
+            if _merge(stored[key], last[key], {}, False) in ({}, {"failSwapOn": True}):
                 del stored[key]
         else:
             stored.pop(key, None)

@@ -1,0 +1,1 @@
+"""`make benchmark`. docs/performance.md has the method."""
