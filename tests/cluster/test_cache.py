@@ -17,7 +17,7 @@ from webhook.cluster.profiles import REREAD_BURST, WatchedProfiles
 from webhook.cluster.watch import Watch
 from webhook.model.profile import read_profile
 from webhook.model.profile_set import ProfileSet
-from webhook.model.review import read_request
+from webhook.model.review import Review
 from webhook.server.webhooks import Webhooks
 
 
@@ -139,7 +139,7 @@ async def test_a_lagging_cache_denies_nothing(plane, stale):
     async with Api(str(plane.kubeconfig)) as api:
         source = WatchedProfiles(api)
         source.profiles = ProfileSet([read_profile(stale)] if stale else [])
-        webhooks, request = Webhooks(config(), source), read_request(json.dumps(review(shoot())).encode())
+        webhooks, request = Webhooks(config(), source), Review(json.dumps(review(shoot())).encode())
         assert (await webhooks.mutate(request)).patch[0]["value"] == {"kubelet": {"kubeReserved": LARGE}}
         assert (await webhooks.validate(request)).result == "allowed"
 
@@ -149,7 +149,7 @@ async def test_live_reads_are_bounded_and_only_for_what_a_request_brings_in(plan
         return (plane.folder / "audit.log").read_text().count(f'"{GARDENER}/cloudprofiles/counted"')
 
     async def validate(*objects):
-        await Webhooks(config(), source).validate(read_request(json.dumps(review(*objects)).encode()))
+        await Webhooks(config(), source).validate(Review(json.dumps(review(*objects)).encode()))
 
     store(plane, profile(name="counted"))
     typo, resized = (shoot(pool(type="nope", maximum=size), cloudProfile={"name": "counted"}) for size in (3, 4))

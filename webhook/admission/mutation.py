@@ -7,10 +7,10 @@ from typing import NamedTuple
 import msgspec
 
 from webhook.admission.patch import Operation, set_annotation, set_block
-from webhook.admission.reservation.ownership import NO_KEYS
 from webhook.admission.reservation.plan import Plan, gated_keys
 from webhook.admission.submission import Submission
 from webhook.model.config import Config, Mode
+from webhook.model.kubelet import NO_KEYS
 from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION, Owned, Source
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
@@ -41,7 +41,7 @@ class Mutation:
             return shoot
         operations = msgspec.json.decode(msgspec.json.encode(self.patch))  # Blocks share their settings.
         document = jsonpatch.apply_patch(shoot.document(), operations, in_place=True)
-        return Shoot(msgspec.json.encode(document), shoot.namespace)
+        return Shoot.of(document, shoot.namespace)
 
 
 def mutate(submission: Submission, config: Config) -> Mutation:

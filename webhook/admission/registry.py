@@ -10,7 +10,8 @@ from webhook.model.config import Action, Config
 
 class Finding(NamedTuple):
     field: str
-    message: str
+    message: str | Callable[[], str]
+    """A function where the message is costly and a stored Shoot often has the finding too, which drops it."""
     key: Hashable = None
     """The offending values. With the rule and the pool, it identifies a violation across an update."""
     shortfall: float = 0
@@ -50,6 +51,7 @@ class Rule:
 
 
 RULES: dict[str, Rule] = {}
+FAMILIES: dict[str, list[Rule]] = {}
 
 
 def rule(
@@ -64,6 +66,7 @@ def rule(
 
     def register(check: _Check) -> _Check:
         RULES[rule_id] = Rule(rule_id, default, scope, check, family or rule_id, switch)
+        FAMILIES.setdefault(family or rule_id, []).append(RULES[rule_id])
         return check
 
     return register

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import webhook.admission.rules  # noqa: F401  Registers them.
 from webhook.admission.context import Context
 from webhook.admission.limits import exceeded_limit
-from webhook.admission.registry import RULES, Finding, Rule, Scope
+from webhook.admission.registry import FAMILIES, RULES, Finding, Rule, Scope
 from webhook.admission.submission import Submission
 from webhook.model.config import Action, Config, Exemption
 from webhook.model.errors import InputError, Problem
@@ -60,7 +60,9 @@ class Validator:
         self._config = config
         self._enabled = config.feature_gates.worker_pool_validation
         active = [rule for rule in RULES.values() if rule.action(config) is not Action.OFF]
-        self._rules = {scope: [rule for rule in active if rule.scope is scope] for scope in Scope}
+        self._shoot_rules, self._pool_rules, self._profile_rules = (
+            [rule for rule in active if rule.scope is scope] for scope in (Scope.SHOOT, Scope.POOL, Scope.PROFILE)
+        )
 
     def judge_shoot(self, submission: Submission, today: date) -> list[Ruling]:
         shoot, old = submission.shoot, submission.old
@@ -73,20 +75,17 @@ class Validator:
         if old and old.spec == shoot.spec:
             return []
 
-        found = _run(Context(submission, self._config), self._rules[Scope.SHOOT], self._rules[Scope.POOL])
+        found = _run(Context(submission, self._config), self._shoot_rules, self._pool_rules)
         if found and old:
-            families = {rule.family for rule, _, _ in found}
-            same = [rule for rule in RULES.values() if rule.family in families]
             stored = Context(Submission(old, submission.old_profile), self._config)
-            shoot_rules, pool_rules = (
-                [rule for rule in same if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL)
-            )
-            found = _ratchet(found, _run(stored, shoot_rules, pool_rules))
+            related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
+            of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
+            found = _ratchet(found, _run(stored, of_shoot, of_pool))
         return [self._rule_on(rule, finding, shoot.namespace, shoot.metadata.name, today) for rule, _, finding in found]
 
     def judge_profile(self, profile: Profile, old: Profile | None, today: date) -> list[Ruling]:
         def run(subject: Profile) -> list[_Found]:
-            return [(rule, None, finding) for rule in self._rules[Scope.PROFILE] for finding in rule.check(subject)]
+            return [(rule, None, finding) for rule in self._profile_rules for finding in rule.check(subject)]
 
         found = run(profile) if self._enabled else []
         if found and old:
@@ -102,7 +101,8 @@ class Validator:
         exemption = next(
             (each for each in self._config.exceptions if each.covers(rule.id, namespace, name, today)), None
         )
-        return Ruling(rule.id, Action.AUDIT if exemption else action, finding.field, finding.message, exemption)
+        message = finding.message if isinstance(finding.message, str) else finding.message()
+        return Ruling(rule.id, Action.AUDIT if exemption else action, finding.field, message, exemption)
 
 
 def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule]) -> list[_Found]:

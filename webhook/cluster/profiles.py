@@ -7,10 +7,10 @@ import msgspec
 import structlog
 
 from webhook.cluster.api import Api, ApiError
-from webhook.cluster.resources import PROFILE_KINDS, fetch_profile, parse_profile
+from webhook.cluster.resources import PROFILE_KINDS, fetch_profile
 from webhook.cluster.watch import Watch
 from webhook.model.errors import InputError
-from webhook.model.profile import Profile
+from webhook.model.profile import Profile, parse_profile
 from webhook.model.profile_set import ProfileSet
 from webhook.model.shoot import NAMESPACED_CLOUD_PROFILE, ProfileRef
 
@@ -74,7 +74,7 @@ class WatchedProfiles:
             return
         try:
             profile = parse_profile(ref.kind, raw)
-        except (InputError, msgspec.DecodeError, RecursionError) as error:
+        except (InputError, RecursionError) as error:
             self.unreadable.add(ref)
             log.error("profile unreadable", profile=ref.name, namespace=ref.namespace, error=str(error))
             return  # Its last readable version, if any, stays.

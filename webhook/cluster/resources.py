@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from webhook.cluster.api import Api
-from webhook.model.profile import Profile, read_profile
+from webhook.model.profile import Profile, parse_profile
 from webhook.model.shoot import CLOUD_PROFILE, GROUP, NAMESPACED_CLOUD_PROFILE, ProfileRef
 
 PROFILE_KINDS = (CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE)
@@ -30,10 +30,6 @@ def identify(kind: str, raw: bytes | msgspec.Raw) -> tuple[ProfileRef, str]:
     """An object's reference and resource version, without the cost of reading the rest."""
     metadata = msgspec.json.decode(raw, type=_Head).metadata
     return ProfileRef(kind, metadata.name, metadata.namespace), metadata.resource_version
-
-
-def parse_profile(kind: str, raw: bytes | msgspec.Raw) -> Profile:
-    return read_profile({**msgspec.json.decode(raw), "kind": kind})  # The items of a list may have no kind.
 
 
 async def fetch_profile(api: Api, ref: ProfileRef, cached: Profile | None = None) -> Profile | None:

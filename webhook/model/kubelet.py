@@ -12,12 +12,16 @@ from webhook.model.quantity import Quantity
 from webhook.model.text import describe, quote
 
 CPU, MEMORY, PID, EPHEMERAL_STORAGE = RESERVED_KEYS = ("cpu", "memory", "pid", "ephemeralStorage")
-MAX_PODS = "maxPods"
+KUBE_RESERVED, MAX_PODS = "kubeReserved", "maxPods"
 MANAGED_KEYS = (*RESERVED_KEYS, MAX_PODS)
 
 Int32: TypeAlias = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
+Keys: TypeAlias = frozenset[str]
 Settings: TypeAlias = Mapping[str, Any]
 Values: TypeAlias = Mapping[str, Quantity]
+
+NO_KEYS: Keys = frozenset()
+RESERVED, ALL_KEYS = frozenset(RESERVED_KEYS), frozenset(MANAGED_KEYS)
 
 STATIC_TRIPLE: Values = {
     CPU: Quantity.parse("80m"),
@@ -28,6 +32,7 @@ STATIC_TRIPLE: Values = {
 
 DEFAULT_MAX_PODS = 110
 
+_MAX_SHARED_BYTES = 1024
 _PERCENTAGE = re.compile(r"-?\d{1,9}(\.\d{1,9})?%", re.ASCII)
 
 
@@ -83,43 +88,57 @@ class _Fields(Wire, frozen=True):
 
 
 class Kubelet:
-    """`settings` is the whole block, `values` the managed keys that it sets."""
+    """Immutable, and shared between the Shoots that have the same block."""
 
-    __slots__ = ("eviction", "settings", "values")
+    __slots__ = ("cpu", "eviction", "is_static", "max_pods", "memory", "negative", "rest", "settings", "values")
     schema: ClassVar[type[Wire]] = _Fields
 
     def __init__(self, settings: Settings) -> None:
         fields = msgspec.convert(settings, _Fields, dec_hook=parse_custom)
-        reserved = zip(RESERVED_KEYS, msgspec.structs.astuple(fields.kube_reserved), strict=True)
-        values = {key: value for key, value in reserved if value is not None}
-        if fields.max_pods is not None:
-            values[MAX_PODS] = Quantity.parse(fields.max_pods)
+        amounts = zip(RESERVED_KEYS, msgspec.structs.astuple(fields.kube_reserved), strict=True)
+        reserved = {key: value for key, value in amounts if value is not None}
+        pods = {} if fields.max_pods is None else {MAX_PODS: Quantity.parse(fields.max_pods)}
+
         self.settings = settings
-        self.values: Values = values
-        self.eviction = fields.eviction_hard.memory_available or DEFAULT_EVICTION
+        """The whole block, as it was sent."""
+        self.values: Values = reserved | pods
+        """The managed keys that it sets."""
+        self.rest = _unmanaged(settings)
+        """All else."""
+        self.is_static = reserved == STATIC_TRIPLE
+
+        # What is in effect, with Gardener's defaults.
+        self.cpu = reserved.get(CPU, STATIC_TRIPLE[CPU])
+        self.memory: Quantity = reserved.get(MEMORY, STATIC_TRIPLE[MEMORY])
+        self.max_pods = DEFAULT_MAX_PODS if fields.max_pods is None else fields.max_pods
+        self.eviction: Threshold = fields.eviction_hard.memory_available or DEFAULT_EVICTION
+        self.negative = self.eviction.negative or any(value.nanos < 0 for value in reserved.values())
 
     @staticmethod
     def parse(raw: Any) -> "Kubelet":
-        return Kubelet(raw)
+        """A fleet has few distinct blocks, and a request has each of its own twice."""
+        text = msgspec.json.encode(raw)
+        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else Kubelet(raw)
 
     @property
-    def cpu(self) -> Quantity:
-        return self.values.get(CPU) or STATIC_TRIPLE[CPU]
-
-    @property
-    def memory(self) -> Quantity:
-        return self.values.get(MEMORY) or STATIC_TRIPLE[MEMORY]
-
-    @property
-    def max_pods(self) -> int:
-        return self.values[MAX_PODS].value if MAX_PODS in self.values else DEFAULT_MAX_PODS
-
-    @property
-    def reserved(self) -> Values:
-        return {key: value for key, value in self.values.items() if key != MAX_PODS}
+    def has_static_memory(self) -> bool:
+        """Whether its 1Gi is Gardener's, as a default or as part of the triple, and nobody's choice."""
+        return self.is_static or MEMORY not in self.values
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Kubelet) and self.settings == other.settings
+
+
+@lru_cache(maxsize=1024)
+def _shared_block(text: bytes) -> Kubelet:
+    return Kubelet(msgspec.json.decode(text))
+
+
+def _unmanaged(settings: Settings) -> Settings:
+    rest = {key: value for key, value in settings.items() if key not in (MAX_PODS, KUBE_RESERVED)}
+    if unknown := {key: value for key, value in settings.get(KUBE_RESERVED, {}).items() if key not in RESERVED_KEYS}:
+        rest[KUBE_RESERVED] = unknown
+    return rest
 
 
 def parse_custom(kind: Any, raw: object) -> object:
@@ -129,7 +148,7 @@ def parse_custom(kind: Any, raw: object) -> object:
 
 def key_path(key: str) -> tuple[str, ...]:
     """Where a managed key lives in a kubelet block."""
-    return (key,) if key == MAX_PODS else ("kubeReserved", key)
+    return (key,) if key == MAX_PODS else (KUBE_RESERVED, key)
 
 
 NO_KUBELET = Kubelet({})

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
+import msgspec
 from pydantic import Field
 
 from webhook.model.base import Model, QuantityField
-from webhook.model.errors import Problem
+from webhook.model.errors import InputError, Problem
 from webhook.model.overrides import OVERRIDE_ANNOTATION, Override, Overrides
-from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, ProfileRef
+from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, Json, ProfileRef
 from webhook.model.spelling import Names
 
 
@@ -131,7 +132,7 @@ class Profile:
     has_parent: bool = False
     _winners: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def problems(self) -> list[Problem]:
         return list(dict.fromkeys(each for layer in (self.overrides, *self.inherited) for each in layer.problems))
 
@@ -153,6 +154,14 @@ class Profile:
         if parent is None:
             return self
         return replace(self, catalog=self.own.over(parent.own), inherited=(parent.overrides,), has_parent=True)
+
+
+def parse_profile(kind: str, text: Json) -> Profile:
+    """From the API server, whose lists may leave out the kind of their items."""
+    try:
+        return read_profile({**msgspec.json.decode(text, type=dict), "kind": kind})
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"not a JSON object: {error}") from None
 
 
 def read_profile(document: Any) -> Profile:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from webhook.model.kubelet import MANAGED_KEYS, MAX_PODS, Kubelet, parse_custom
+from webhook.model.kubelet import ALL_KEYS, MAX_PODS, Kubelet, parse_custom
 from webhook.model.quantity import Quantity
 
 RECORD_ANNOTATION = "shoot-admission/reservations"
@@ -41,8 +41,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return _encode(self).decode()
 
 
-NO_RECORD = Record(1)
-_KNOWN_KEYS = frozenset(MANAGED_KEYS)
+NO_RECORD, NO_ENTRY = Record(1), Entry("")
 
 
 def _plain(value: Kubelet | Quantity) -> object:
@@ -63,6 +62,6 @@ def read_record(text: str | None) -> Record | None:
         return None
     for entry in record.pools.values():
         pods = entry.owned.get(MAX_PODS)
-        if not _KNOWN_KEYS.issuperset(entry.owned) or (pods and abs(pods.value.value) >= 2**31):
+        if not ALL_KEYS.issuperset(entry.owned) or (pods and abs(pods.value.value) >= 2**31):
             return None
     return record

@@ -1,13 +1,17 @@
 """The AdmissionReview that the API server sends."""
 
+from typing import Generic, TypeVar
+
 import msgspec
+from msgspec import Raw
 
 from webhook.model.errors import InputError
-from webhook.model.kubelet import Wire
+from webhook.model.kubelet import Wire, parse_custom
+from webhook.model.shoot import GROUP, Shoot, ShootWire
 from webhook.model.text import shorten
 
 API_VERSION = "admission.k8s.io/v1"
-_NULL = msgspec.Raw(b"null")
+_Request = TypeVar("_Request")
 
 
 class Kind(Wire, frozen=True):
@@ -20,8 +24,6 @@ class UserInfo(Wire, frozen=True):
 
 
 class Request(Wire, frozen=True):
-    """The objects stay undecoded until their kind is known."""
-
     uid: str
     operation: str
     kind: Kind
@@ -30,38 +32,69 @@ class Request(Wire, frozen=True):
     namespace: str | None = None
     dry_run: bool | None = None
     user_info: UserInfo = UserInfo()
-    object: msgspec.Raw = _NULL
-    old_object: msgspec.Raw = _NULL
-
-    @property
-    def writes_object(self) -> bool:
-        return self.operation in ("CREATE", "UPDATE") and not self.sub_resource
 
 
-class _Review(Wire, frozen=True):
+class _WithShoots(Request, frozen=True):
+    object: ShootWire | None = None
+    old_object: ShootWire | None = None
+
+
+class _WithAnything(Request, frozen=True):
+    object: Raw = Raw(b"null")
+    old_object: Raw = Raw(b"null")
+
+
+class _Envelope(Wire, Generic[_Request], frozen=True):
     api_version: str
     kind: str
-    request: Request
+    request: _Request
 
 
-_decode = msgspec.json.Decoder(_Review).decode
+_with_shoots = msgspec.json.Decoder(_Envelope[_WithShoots], dec_hook=parse_custom).decode
+_with_anything = msgspec.json.Decoder(_Envelope[_WithAnything]).decode
 
 
-def read_request(body: bytes) -> Request:
-    try:
-        review = _decode(body)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"the body is no AdmissionReview: {shorten(str(error), 200)}") from None
-    request = review.request
-    if (review.api_version, review.kind) != (API_VERSION, "AdmissionReview") or not request.uid:
-        raise InputError(f"the body is no AdmissionReview of {API_VERSION} with a request.uid")
-    if request.writes_object:
-        if not _is_object(request.object):
-            raise InputError(f"request.object must be an object on {request.operation}")
-        if request.operation == "UPDATE" and not _is_object(request.old_object):
-            raise InputError("request.oldObject must be an object on UPDATE")
-    return request
+class Review:
+    """Nearly every review holds well-formed Shoots, and one pass reads those. Any other costs a second."""
 
+    __slots__ = ("_body", "_wires", "request", "written_kind")
 
-def _is_object(raw: msgspec.Raw) -> bool:
-    return memoryview(raw)[0] == ord("{")
+    def __init__(self, body: bytes) -> None:
+        self._body = body
+        envelope: _Envelope[_WithShoots] | _Envelope[_WithAnything]
+        self._wires: tuple[ShootWire | None, ShootWire | None] = None, None
+        try:
+            envelope = _with_shoots(body)
+            self._wires = envelope.request.object, envelope.request.old_object
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            envelope = self._undecoded()
+        request = envelope.request
+        if envelope.api_version != API_VERSION or envelope.kind != "AdmissionReview" or not request.uid:
+            raise InputError(f"the body is no AdmissionReview of {API_VERSION} with a request.uid")
+        self.request: Request = request
+        writes = request.operation in ("CREATE", "UPDATE") and not request.sub_resource
+        self.written_kind = request.kind.kind if writes and request.kind.group == GROUP else None
+        """The Gardener kind that the request creates or updates."""
+
+    def shoots(self) -> tuple[Shoot, Shoot | None]:
+        shoot = Shoot(self.object, self.request.namespace or "", self._wires[0])
+        if self.request.operation == "UPDATE":
+            return shoot, Shoot(self.old_object, shoot.namespace, self._wires[1])
+        return shoot, None
+
+    def object(self) -> Raw:
+        return self._required("object", self._undecoded().request.object)
+
+    def old_object(self) -> Raw:
+        return self._required("oldObject", self._undecoded().request.old_object)
+
+    def _undecoded(self) -> _Envelope[_WithAnything]:
+        try:
+            return _with_anything(self._body)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"the body is no AdmissionReview: {shorten(str(error), 200)}") from None
+
+    def _required(self, name: str, raw: Raw) -> Raw:
+        if memoryview(raw)[0] != ord("{"):
+            raise InputError(f"request.{name} must be an object on {self.request.operation}")
+        return raw

@@ -1,7 +1,8 @@
 """The fields of a Shoot that the decisions read."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import field
@@ -15,6 +16,8 @@ GROUP = "core.gardener.cloud"
 SHOOT, CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE = "Shoot", "CloudProfile", "NamespacedCloudProfile"
 HA_ANNOTATION = "shoot-admission/ha"
 WORKERS_PATH = "spec.provider.workers"
+
+Json: TypeAlias = bytes | msgspec.Raw
 
 
 class ProfileRef(NamedTuple):
@@ -180,13 +183,14 @@ _decode_document = msgspec.json.Decoder(dict[str, Any], float_hook=_float_or_tex
 class Shoot:
     """A Shoot, read from a JSON object. Fields that cannot be read count as absent and are in `problems`."""
 
-    __slots__ = ("kubelet", "metadata", "namespace", "problems", "raw", "spec", "status", "workers")
+    __slots__ = ("_source", "kubelet", "metadata", "namespace", "problems", "spec", "status", "workers")
 
-    def __init__(self, raw: bytes | msgspec.Raw, namespace: str = "") -> None:
-        self.raw = raw
+    def __init__(self, source: Callable[[], Json], namespace: str = "", wire: ShootWire | None = None) -> None:
+        """`wire` is what `source` gives, if the caller has decoded it already."""
+        self._source = source
         self.problems: list[Problem] = []
         try:
-            wire = _decode(raw)
+            wire = wire or _decode(source())
         except (msgspec.DecodeError, UnicodeDecodeError):
             document = self.document()
             self.problems = salvage(document, ShootWire)
@@ -197,13 +201,17 @@ class Shoot:
         self.kubelet = wire.spec.kubernetes.kubelet or NO_KUBELET
 
     @classmethod
-    def of(cls, document: dict[str, Any]) -> "Shoot":
-        return cls(msgspec.json.encode(document))
+    def parse(cls, text: Json, namespace: str = "") -> "Shoot":
+        return cls(lambda: text, namespace)
+
+    @classmethod
+    def of(cls, document: dict[str, Any], namespace: str = "") -> "Shoot":
+        return cls.parse(msgspec.json.encode(document), namespace)
 
     def document(self) -> dict[str, Any]:
         """The whole object, decoded anew. Too slow for the common request."""
         try:
-            return _decode_document(self.raw)
+            return _decode_document(self._source())
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(f"the Shoot is not valid JSON: {shorten(str(error), 200)}") from None
 
@@ -227,4 +235,4 @@ class Shoot:
 
     def kubelet_of(self, worker: Worker) -> Kubelet:
         """The block that the pool's nodes get. A pool's own replaces the Shoot's; they are not merged."""
-        return worker.kubelet or self.kubelet
+        return (worker.kubernetes and worker.kubernetes.kubelet) or self.kubelet

@@ -8,12 +8,11 @@ from datetime import date
 from hashlib import sha256
 
 from webhook.admission.limits import exceeded_limit
-from webhook.admission.reservation.ownership import RESERVED
 from webhook.admission.reservation.plan import Plan, gated_keys
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
 from webhook.model.config import Config, Mode
-from webhook.model.kubelet import MAX_PODS, MEMORY, STATIC_TRIPLE, Kubelet
+from webhook.model.kubelet import MAX_PODS, RESERVED, Kubelet
 from webhook.model.profile import Profile
 from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, REFRESH_ANNOTATION, read_record
 from webhook.model.shoot import Shoot
@@ -77,7 +76,7 @@ def audit(shoot: Shoot, profile: Profile | None, config: Config, validator: Vali
         shoot.namespace,
         shoot.metadata.name,
         validator.judge_shoot(submission, today),
-        [worker.name for worker in shoot.workers if _is_static(shoot.kubelet_of(worker))],
+        [worker.name for worker in shoot.workers if shoot.kubelet_of(worker).has_static_memory],
         refreshes,
         _command(shoot, refreshes) if acts else None,
         Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers]),
@@ -98,10 +97,6 @@ def summarize(audits: Sequence[ShootAudit]) -> Summary:
     )
 
 
-def _is_static(kubelet: Kubelet) -> bool:
-    return MEMORY not in kubelet.values or kubelet.reserved == STATIC_TRIPLE
-
-
 def _refreshes(shoot: Shoot, profile: Profile | None, config: Config) -> list[PoolRefresh]:
     # Values go stale behind a closed gate too, but pools without any are not ours to count there.
     gated = gated_keys(config, shoot)
@@ -110,7 +105,7 @@ def _refreshes(shoot: Shoot, profile: Profile | None, config: Config) -> list[Po
     refreshes = []
     for pool in plan.pools:
         worker, block = pool.worker, pool.outcome.block
-        before, after = shoot.kubelet_of(worker), shoot.kubelet if block is None else Kubelet(block)
+        before, after = shoot.kubelet_of(worker), shoot.kubelet if block is None else Kubelet.parse(block)
         changed = [key for key in {**before.values, **after.values} if before.values.get(key) != after.values.get(key)]
         stale = worker.name in record.pools and bool(record.pools[worker.name].owned)
         if changed and (stale or gated):

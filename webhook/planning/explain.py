@@ -80,7 +80,7 @@ def _values(pool: Pool, context: Context) -> dict[str, Value]:
             if key in _FALLBACKS:
                 values[key] = Value(_FALLBACKS[key], "default", "Gardener's default for an unset key")
         elif pool.worker.kubelet is None or source is Source.SHOOT:
-            static = key != MAX_PODS and context.shoot.kubelet.reserved == STATIC_TRIPLE
+            static = key != MAX_PODS and context.shoot.kubelet.is_static
             values[key] = Value(value, "shoot", "Gardener's static default" if static else "spec.kubernetes.kubelet")
         elif source is None:
             values[key] = Value(value, "pool", "set in the pool")

@@ -10,7 +10,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from webhook.model.errors import InputError
-from webhook.model.review import Request, read_request
+from webhook.model.review import Review
 from webhook.model.text import shorten
 from webhook.server.answer import Answer, encode
 from webhook.server.metrics import Metrics
@@ -52,7 +52,7 @@ def status_app(metrics: Metrics, health: Health) -> web.Application:
     return app
 
 
-def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics: Metrics, health: Health) -> Handler:
+def _handler(name: str, decide: Callable[[Review], Awaitable[Answer]], metrics: Metrics, health: Health) -> Handler:
     log = structlog.get_logger().bind(webhook=name)
 
     def refuse(status: int, reason: str, started: float) -> web.Response:
@@ -60,9 +60,10 @@ def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics:
         log.warning("bad request", error=reason)
         return web.Response(status=status, text=f"{reason}\n")
 
-    async def answer_to(request: Request) -> tuple[Answer, str, bytes]:
+    async def answer_to(review: Review) -> tuple[Answer, str, bytes]:
+        request = review.request
         try:
-            answer = await decide(request)
+            answer = await decide(review)
             result = answer.result
             return answer, result, encode(request, answer, result)
         except (InputError, RecursionError):
@@ -78,8 +79,8 @@ def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics:
         try:
             if (http.content_length or 0) > MAX_BODY_BYTES:
                 raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, http.content_length or 0)
-            request = read_request(await http.read())
-            answer, result, body = await answer_to(request)
+            review = Review(await http.read())
+            answer, result, body = await answer_to(review)
         except web.HTTPRequestEntityTooLarge:
             return refuse(413, f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB", started)
         except RecursionError:
@@ -91,7 +92,7 @@ def _handler(name: str, decide: Callable[[Request], Awaitable[Answer]], metrics:
         finally:
             health.in_flight -= 1
 
-        seconds = time.perf_counter() - started
+        request, seconds = review.request, time.perf_counter() - started
         metrics.observe(name, result, seconds)
         metrics.count(answer)
         log.info(

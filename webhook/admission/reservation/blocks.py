@@ -3,26 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from webhook.model.kubelet import MAX_PODS, RESERVED_KEYS, Settings
+from webhook.model.kubelet import KUBE_RESERVED, MAX_PODS, Settings
+from webhook.model.quantity import Quantity
 
-RESERVED = "kubeReserved"
 FAIL_SWAP_ON = "failSwapOn"
-_RESERVED_KEYS = frozenset(RESERVED_KEYS)
-
-
-def unmanaged(block: Settings) -> dict[str, Any]:
-    """The block without the keys whose ownership the record tracks."""
-    rest = dict(block)
-    rest.pop(MAX_PODS, None)
-    reserved = rest.pop(RESERVED, None)
-    if reserved and not _RESERVED_KEYS.issuperset(reserved):
-        rest[RESERVED] = {key: value for key, value in reserved.items() if key not in _RESERVED_KEYS}
-    return rest
 
 
 def managed(block: Settings) -> dict[str, Any]:
-    """Those keys, spelt as the block spells them."""
-    return {**(block.get(RESERVED) or {}), MAX_PODS: block.get(MAX_PODS)}
+    """The managed keys, spelt as the block spells them."""
+    return {**(block.get(KUBE_RESERVED) or {}), MAX_PODS: block.get(MAX_PODS)}
+
+
+def spelling(key: str, value: Quantity) -> int | str:
+    return value.value if key == MAX_PODS else value.text
 
 
 def assemble(rest: Settings, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,7 +23,7 @@ def assemble(rest: Settings, values: Mapping[str, Any]) -> dict[str, Any]:
     if MAX_PODS in reserved:
         block[MAX_PODS] = reserved.pop(MAX_PODS)
     if reserved:
-        block[RESERVED] = {**block[RESERVED], **reserved} if RESERVED in block else reserved
+        block[KUBE_RESERVED] = {**block[KUBE_RESERVED], **reserved} if KUBE_RESERVED in block else reserved
     return block
 
 

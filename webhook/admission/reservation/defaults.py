@@ -1,11 +1,12 @@
 """Today's values for a pool: the profile's override, else the formula."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from webhook.admission.reservation.formulas import Node, Terms, reserve
+from webhook.admission.reservation.formulas import Node, reserve
 from webhook.admission.reservation.pods import max_pods, pod_addresses
-from webhook.model.config import Config
+from webhook.model.config import Config, FormulaName
 from webhook.model.kubelet import MEMORY
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity
@@ -26,15 +27,12 @@ class Defaults:
     machine: MachineType
 
     def reserved(self, pods: int, disk: int | None = None) -> dict[str, Default]:
-        terms = self._terms(pods, disk)
+        node = Node(self.machine.cpu_milli, self.machine.memory, max(pods, 0), disk)
+        terms = reserve(self.config.reservation.formula, node)
         defaults = {key: Default(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
         for key, override in self.profile.overrides_for(self.machine).items():
             defaults[key] = Default(override.values[key], Source.OVERRIDE, override.pattern)
         return defaults
-
-    def memory(self, pods: int) -> Quantity:
-        override = self.profile.overrides_for(self.machine).get(MEMORY)
-        return override.values[MEMORY] if override else self._terms(pods, None)[MEMORY].value
 
     def max_pods(self, shoot: Shoot) -> Default | None:
         """Raises `UnknownInstanceTypeError`."""
@@ -44,9 +42,15 @@ class Defaults:
         term = max_pods(config, self.machine.name, self.machine.cpu_milli, pod_addresses(shoot))
         return Default(term.value, Source.FORMULA, term.arithmetic) if term else None
 
-    def _terms(self, pods: int, disk: int | None) -> Terms:
-        node = Node(self.machine.cpu_milli, self.machine.memory, max(pods, 0), disk)
-        return reserve(self.config.reservation.formula, node)
+
+def advised_memory(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> int:
+    override = profile.overrides_for(machine).get(MEMORY)
+    return override.values[MEMORY].value if override else _formula_memory(formula, machine.memory, pods)
+
+
+@lru_cache(maxsize=2048)
+def _formula_memory(formula: FormulaName, memory: int, pods: int) -> int:
+    return reserve(formula, Node(0, memory, max(pods, 0)))[MEMORY].value.value
 
 
 def defaults_for(config: Config, profile: Profile | None, machine_type: str) -> Defaults | None:

@@ -1,30 +1,19 @@
 """One request's plan: which pools are computed, what each block becomes, and the new record."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from webhook.admission.replacement import replacement_reasons
 from webhook.admission.reservation import blocks, recovery, refresh
-from webhook.admission.reservation.defaults import Defaults, defaults_for, disk_of
 from webhook.admission.reservation.manifest import Manifests
-from webhook.admission.reservation.ownership import (
-    ALL_KEYS,
-    NO_ENTRY,
-    NO_KEYS,
-    RESERVED,
-    Outcome,
-    PoolState,
-    ShootLevel,
-    Task,
-    settle,
-)
-from webhook.admission.reservation.pods import UnknownInstanceTypeError
+from webhook.admission.reservation.ownership import Outcome, PoolState, Terms, settle
+from webhook.admission.reservation.shoot_level import ShootLevel
+from webhook.admission.reservation.today import today_for
 from webhook.admission.submission import Submission
 from webhook.model.config import Config, Mode
-from webhook.model.kubelet import MAX_PODS, NO_KUBELET, Kubelet
-from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, Entry, Owned, Record, read_record
+from webhook.model.kubelet import ALL_KEYS, MAX_PODS, NO_KEYS, NO_KUBELET, RESERVED, Keys, Kubelet
+from webhook.model.record import NO_ENTRY, NO_RECORD, RECORD_ANNOTATION, Entry, Record, read_record
 from webhook.model.shoot import Shoot, Worker
 from webhook.model.text import listing, quote, shorten
 
@@ -33,7 +22,6 @@ RETYPED = "machine type changed"
 REFRESHED = "refresh requested"
 REPLACED_ANYWAY = "nodes are replaced anyway"
 SPEC_CHANGED = "spec changed in mode Recreate"
-_MAX_OVERRIDE_WARNINGS = 3
 
 
 @dataclass(slots=True)
@@ -45,7 +33,7 @@ class PoolPlan:
     trigger: str | None
 
 
-def gated_keys(config: Config, shoot: Shoot) -> frozenset[str]:
+def gated_keys(config: Config, shoot: Shoot) -> Keys:
     """The keys that the gates and the selector let us compute for this Shoot."""
     gates = config.feature_gates
     if shoot.metadata.deletion_timestamp or not config.selector.matches(shoot.metadata.labels):
@@ -55,10 +43,8 @@ def gated_keys(config: Config, shoot: Shoot) -> frozenset[str]:
 
 
 class Plan:
-    def __init__(
-        self, submission: Submission, config: Config, enabled: frozenset[str], refresh_all: bool = False
-    ) -> None:
-        self._submission, self._config, self._enabled = submission, config, enabled
+    def __init__(self, submission: Submission, config: Config, enabled: Keys, refresh_all: bool = False) -> None:
+        self._mode, self._enabled = config.reservation.mode, enabled
         self._shoot, self._old = shoot, old = submission.shoot, submission.old
         self.warnings: list[str] = []
 
@@ -73,10 +59,9 @@ class Plan:
         if refresh_all:
             self._refresh = self._refresh._replace(pools=frozenset([refresh.ALL]))
         self._blind = self._record is None and old is not None and not (self._refresh.pools and enabled)
-        self._manifests = Manifests(shoot)
         before = old.kubelet if old else record.shoot or (NO_KUBELET if record.pools else shoot.kubelet)
-        exported = self._claims.shoot
-        self._level = ShootLevel(before, shoot.kubelet, exported, config.reservation.replace_gardener_default)
+        level = ShootLevel(before, shoot.kubelet, self._claims.shoot, config.reservation.replace_gardener_default)
+        self._terms = Terms(level, Manifests(shoot), enabled, partial(today_for, submission, config, self.warnings))
 
         self.pools = self._settle_pools()
         self._warn_about_request()
@@ -96,7 +81,7 @@ class Plan:
         if self._old is None or pool.stored is None:
             return []
         block = pool.outcome.block
-        kubelet = self._shoot.kubelet if block is None else Kubelet(block)
+        kubelet = self._shoot.kubelet if block is None else Kubelet.parse(block)
         return replacement_reasons(self._old, pool.stored, self._shoot, pool.worker, kubelet)
 
     def _settle_pools(self) -> list[PoolPlan]:
@@ -105,7 +90,7 @@ class Plan:
             if worker.name not in pools:
                 pools[worker.name] = self._settle(index, worker, stored.get(worker.name), None)
 
-        mode = self._config.reservation.mode
+        mode = self._mode
         if self._old and self._enabled and mode in (Mode.AUTO, Mode.RECREATE) and not self._blind:
             everywhere = mode is Mode.RECREATE and self._spec_changes(self._old, list(pools.values()))
             pending = _pending_in_place(self._old) | _pending_in_place(self._shoot)
@@ -119,70 +104,33 @@ class Plan:
         return list(pools.values())
 
     def _settle(self, index: int, worker: Worker, stored: Worker | None, trigger: str | None) -> PoolPlan:
-        machine_type = worker.machine.type
-        if self._blind and stored and stored.machine.type == machine_type:
-            arrived, kept = worker.kubelet or NO_KUBELET, stored.kubelet
-            block = recovery.refill(arrived.settings, (kept or NO_KUBELET).settings) if kept or worker.kubelet else None
-            return PoolPlan(index, worker, stored, Outcome(block, None, {}), None)
+        if self._blind and stored and stored.machine.type == worker.machine.type:
+            return PoolPlan(index, worker, stored, Outcome(recovery.refilled(worker, stored), None, {}), None)
 
-        defaults = defaults_for(self._config, self._submission.profile, machine_type)
-        state, previous_type = self._state(worker, stored, defaults)
+        state, previous_type = self._state(worker, stored)
         if previous_type is None:
-            trigger, due = NEW_POOL, ALL_KEYS
-        elif previous_type != machine_type and not self._shoot.metadata.deletion_timestamp:
-            trigger, due = RETYPED, ALL_KEYS
-        elif self._enabled and (trigger or self._refresh.covers(worker.name)):
-            trigger, due = trigger or REFRESHED, self._enabled
+            trigger, asked = NEW_POOL, ALL_KEYS
+        elif previous_type != worker.machine.type and not self._shoot.metadata.deletion_timestamp:
+            trigger, asked = RETYPED, ALL_KEYS
+        elif self._enabled and (trigger or (self._refresh.pools and self._refresh.covers(worker.name))):
+            trigger, asked = trigger or REFRESHED, self._enabled
         else:
-            due = NO_KEYS
+            asked = NO_KEYS
+        return PoolPlan(index, worker, stored, settle(state, self._terms, asked), trigger)
 
-        if defaults is None:
-            task = Task(NO_KEYS, due - self._enabled, lambda: None, lambda _: {})
-        else:
-            task = Task(
-                self._enabled,
-                due,
-                partial(self._max_pods, worker, defaults),
-                partial(self._reserved, worker, defaults),
-            )
-        outcome = settle(state, self._level, self._manifests, task)
-        if defaults is None and not self._enabled.isdisjoint(due | outcome.wanted):
-            ref = self._shoot.profile_ref
-            cause = (
-                f"{ref} has no machine type {quote(machine_type)}" if self._submission.catalog else f"{ref} is unknown"
-            )
-            self.warnings.append(f"pool {quote(worker.name)}: nothing computed, {cause}")
-        return PoolPlan(index, worker, stored, outcome, trigger)
-
-    def _state(self, worker: Worker, stored: Worker | None, defaults: Defaults | None) -> tuple[PoolState, str | None]:
+    def _state(self, worker: Worker, stored: Worker | None) -> tuple[PoolState, str | None]:
         """The pool as ownership sees it, and the machine type that it had (None if it is new)."""
-        state = PoolState(worker.name, worker.machine.type, worker.kubelet, None)
-        state.claimed = self._claims.pools.get(worker.name, NO_ENTRY)
+        claimed = self._claims.pools.get(worker.name, NO_ENTRY)
         entry = self._record.pools.get(worker.name) if self._record else None
         if self._old is None and entry:
-            state.stored, state.recorded = _block_of(entry), entry
-            return state, entry.machine_type
+            return PoolState(worker, worker.kubelet, _block_of(entry), entry, claimed), entry.machine_type
         if self._old is None or stored is None or self._blind:
-            return state, None
+            return PoolState(worker, worker.kubelet, None, NO_ENTRY, claimed), None
         if self._record is None:
-            today = self._reserved(worker, defaults, self._old.kubelet_of(stored).max_pods) if defaults else {}
-            entry = recovery.guess_entry(worker, stored, self._old.kubelet, today)
-        state.stored, state.recorded = stored.kubelet, entry or NO_ENTRY
-        return state, stored.machine.type
-
-    def _reserved(self, worker: Worker, defaults: Defaults, pods: int) -> Mapping[str, Owned]:
-        for problem in defaults.profile.problems[:_MAX_OVERRIDE_WARNINGS]:
-            self.warnings.append(f"{defaults.profile.ref}: skipped an unreadable override: {problem.message}")
-        today = defaults.reserved(pods, disk_of(worker))
-        return {key: Owned(default.value, default.source) for key, default in today.items()}
-
-    def _max_pods(self, worker: Worker, defaults: Defaults) -> Owned | None:
-        try:
-            default = defaults.max_pods(self._shoot)
-        except UnknownInstanceTypeError as error:
-            self.warnings.append(f"pool {quote(worker.name)}: maxPods not computed, {error}")
-            return None
-        return Owned(default.value, default.source) if default else None
+            today = self._terms.today(worker)
+            values = today.reserved(self._old.kubelet_of(stored).max_pods) if today else {}
+            entry = recovery.guess_entry(worker, stored, self._old.kubelet, values)
+        return PoolState(worker, worker.kubelet, stored.kubelet, entry or NO_ENTRY, claimed), stored.machine.type
 
     def _spec_changes(self, old: Shoot, pools: list[PoolPlan]) -> bool:
         """Whether the update changes `spec` once our values are back in it."""
@@ -213,7 +161,7 @@ class Plan:
 
 
 def _block_of(entry: Entry) -> Kubelet:
-    values = {key: each.value.value if key == MAX_PODS else each.value.text for key, each in entry.owned.items()}
+    values = {key: blocks.spelling(key, each.value) for key, each in entry.owned.items()}
     return Kubelet(blocks.assemble({}, values))
 
 

@@ -11,10 +11,13 @@ from webhook.model.text import listing, quote
 @rule("machine-type-unknown", Action.DENY)
 def machine_type_exists(pool: Pool, context: Context) -> Iterator[Finding]:
     """A pool can only use what its profile offers."""
-    if pool.machine is None and context.catalog:
+    if pool.machine is None and (catalog := context.catalog):
         name = pool.worker.machine.type
-        fix = context.suggest(name, context.catalog.machine_type_names, "choose one of its spec.machineTypes")
-        message = f"{context.shoot.profile_ref} has no machine type {quote(name)}; {fix}"
+
+        def message() -> str:
+            fix = context.suggest(name, catalog.machine_type_names, "choose one of its spec.machineTypes")
+            return f"{context.shoot.profile_ref} has no machine type {quote(name)}; {fix}"
+
         yield Finding(f"{pool.path}.machine.type", message, key=name)
 
 

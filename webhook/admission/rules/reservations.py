@@ -1,12 +1,13 @@
 """The reservation in effect for each pool."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from webhook.admission.context import Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
-from webhook.admission.reservation.defaults import Defaults
+from webhook.admission.reservation.defaults import advised_memory
 from webhook.model.config import Action
-from webhook.model.kubelet import CPU, MEMORY, RESERVED_KEYS, STATIC_TRIPLE, Kubelet
+from webhook.model.kubelet import CPU, MEMORY, RESERVED_KEYS, Kubelet
 from webhook.model.profile import MachineType
 from webhook.model.quantity import MI, Quantity, approximate
 from webhook.model.record import Source
@@ -18,38 +19,35 @@ _SHOOT_BLOCK = "spec.kubernetes.kubelet"
 @rule("reservation-capacity", Action.DENY, Scope.SHOOT)
 def reservation_leaves_room_for_pods(context: Context) -> Iterator[Finding]:
     """A kubelet that reserves less than nothing, or everything, does not start."""
-    if not context.pools:
-        return
-    inherited = list(_negatives(context.shoot.kubelet))
+    shoot_level = context.shoot.kubelet
+    inherited = list(_negatives(shoot_level)) if shoot_level.negative and context.pools else []
     for name, text, size in inherited:
         yield Finding(f"{_SHOOT_BLOCK}.{name}", f"{text} is negative; use 0 or more", name, size)
     for pool in context.pools:
-        for name, text, size in _negatives(pool.kubelet):
+        kubelet, machine = pool.kubelet, pool.machine
+        for name, text, size in _negatives(kubelet) if kubelet.negative else ():
             if (name, text, size) not in inherited:
                 field = f"{pool.path}.kubernetes.kubelet.{name}"
                 yield Finding(field, f"{text} is negative; use 0 or more", (pool.worker.name, name), size)
-        if pool.machine and (
-            pool.kubelet.cpu.milli >= pool.machine.cpu_milli or _memory_taken(pool.kubelet, pool.machine.memory) >= 0
-        ):
-            yield from _exhausted(pool, pool.machine, context)
+        if machine and (kubelet.cpu.milli >= machine.cpu_milli or _memory_taken(kubelet, machine.memory) >= 0):
+            yield from _exhausted(pool, machine, context)
 
 
 @rule("reservation-low", Action.WARN)
 def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Finding]:
     """A large node whose kubelet and runtime have too little memory freezes under pressure."""
     machine, kubelet = pool.machine, pool.kubelet
-    if machine is None or context.profile is None:
-        return
-    memory, advised = (
-        kubelet.memory,
-        Defaults(context.config, context.profile, machine).memory(kubelet.max_pods),
-    )
-    if 0 <= memory.value < advised.value:
-        static = MEMORY not in kubelet.values or kubelet.reserved == STATIC_TRIPLE
-        origin = " (Gardener's static default)" if static else ""
-        enough = Quantity.of_bytes(-(-advised.value // MI) * MI)
-        message = f"{pool} reserves {memory}{origin}; set {enough} for {shorten(machine.name)}"
-        yield Finding(_origin(pool, MEMORY, context), message, shortfall=advised.value - memory.value)
+    if machine and context.profile:
+        advised = advised_memory(context.config.reservation.formula, context.profile, machine, kubelet.max_pods)
+        if 0 <= kubelet.memory.value < advised:
+            message = partial(_too_low, pool, advised)
+            yield Finding(_origin(pool, MEMORY, context), message, shortfall=advised - kubelet.memory.value)
+
+
+def _too_low(pool: Pool, advised: int) -> str:
+    static = " (Gardener's static default)" if pool.kubelet.has_static_memory else ""
+    enough = Quantity.of_bytes(-(-advised // MI) * MI)
+    return f"{pool} reserves {pool.kubelet.memory}{static}; set {enough} for {shorten(pool.worker.machine.type)}"
 
 
 def _negatives(kubelet: Kubelet) -> Iterator[tuple[str, str, int]]:

@@ -64,6 +64,6 @@ def _stored_shoots(sources: Sources, namespace: str) -> Iterator[Shoot]:
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
         task, done = progress.add_task("Shoots", total=None), 0
         for page in sources.garden.shoot_pages(namespace):
-            yield from map(Shoot, page.items or ())
+            yield from map(Shoot.parse, page.items or ())
             done += len(page.items or ())
             progress.update(task, completed=done, total=done + page.metadata.remaining_item_count)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import msgspec
+
 from webhook.cli.input.files import MAX_BYTES, display_name, expand, read_text, reading
 from webhook.model.documents import TEMPLATE_ADVICE, Document, read_documents
 from webhook.model.errors import InputError
@@ -88,11 +90,11 @@ def _add(manifests: Manifests, kind: str, origin: Origin, keep_lines: bool) -> N
 
 def _read_shoot(document: Document) -> Shoot:
     try:
-        shoot = Shoot.of(document.value)
+        raw = msgspec.json.encode(document.value)
     except UnicodeError:
         raise InputError("a string holds half of a surrogate pair") from None
-    if b"{{" in (raw := bytes(shoot.raw)) or b"$" in raw:
+    if b"{{" in raw or b"$" in raw:
         for path, text in strings(document.value, ShootWire):
             if _PLACEHOLDER.search(text):
                 raise InputError(f"{quote(text)}: {TEMPLATE_ADVICE}", field=path)
-    return shoot
+    return Shoot.parse(raw)
