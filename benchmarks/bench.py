@@ -65,13 +65,21 @@ class Bench:
             [sys.executable, HERE / "noop.py", str(port), certificates.certificate, certificates.key], port
         )
 
-    def opa(self) -> tuple[Process, int]:
+    def opa(self, threads: int) -> tuple[Process, int]:
         """With no log for each request, its data indexed and kept as AST, and a collector that seldom runs."""
         profiles = {each["metadata"]["name"]: _indexed(each) for each in self.landscape.profiles}
         (data := self.folder / "data.json").write_bytes(encode({"profiles": profiles}))
         port, certificates = free_port(), self.plane.certificates
         command: list[str | Path] = [
-            *("env", "GOMAXPROCS=1", "GOGC=800", require("opa")["opa"], "run", "--server", "--skip-version-check"),
+            *(
+                "env",
+                f"GOMAXPROCS={threads}",
+                "GOGC=800",
+                require("opa")["opa"],
+                "run",
+                "--server",
+                "--skip-version-check",
+            ),
             *(f"--addr={LOOPBACK}:{port}", "--log-level=error", "--optimize-store-for-read-speed"),
             *(f"--tls-cert-file={certificates.certificate}", f"--tls-private-key-file={certificates.key}"),
             *(HERE / "policy.rego", data),

@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 
 from benchmarks.bench import Bench, Row, resident_megabytes
-from benchmarks.workload import encode
+from benchmarks.workload import Json, encode
 from dev.control_plane import GARDENER, SHOOTS
 from dev.process import LOOPBACK
 
@@ -17,39 +18,41 @@ _SOAK_MINUTES = 10
 
 
 def latency(bench: Bench) -> Iterator[Row]:
-    plane, manifests = bench.plane, [bench.landscape.shoot(seed) for seed in range(20)]
-    for manifest in manifests:
-        stored = json.loads(plane.request("POST", SHOOTS, bench.landscape.mutated(manifest))[1])
+    """A label sends each Shoot to one subject, so that the subjects can take turns request by request."""
+    plane, landscape, subjects = bench.plane, bench.landscape, ("none", "nothing", "ours")
+    updates: list[tuple[str, Json]] = []
+    for seed, subject in product(range(20), subjects):
+        manifest = landscape.shoot(seed)
+        manifest["metadata"]["name"] += f"-{subject}"
+        manifest["metadata"]["labels"][subject] = "true"
+        stored = json.loads(plane.request("POST", SHOOTS, landscape.mutated(manifest))[1])
         manifest["metadata"]["resourceVersion"] = stored["metadata"]["resourceVersion"]
         manifest["spec"]["provider"]["workers"][0]["maximum"] += 1
+        updates.append((subject, manifest))
 
-    def dry_runs(port: int | None, mutated: bool) -> list[float]:
-        plane.kubectl("delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--all")
-        if port:
-            plane.register(port, plane.certificates.ca)
-        time.sleep(1.5)
-        bodies, times = [encode(bench.landscape.mutated(each) if mutated else each) for each in manifests], []
+    def medians(mutated: bool) -> list[float]:
+        bodies = [encode(landscape.mutated(manifest) if mutated else manifest) for _, manifest in updates]
+        times: dict[str, list[float]] = {subject: [] for subject in subjects}
         with closing(http.client.HTTPSConnection(LOOPBACK, plane.port, context=plane.certificates.client())) as api:
-            for number in range(200):
-                started, index = time.perf_counter(), number % len(manifests)
-                path = f"{SHOOTS}/{manifests[index]['metadata']['name']}?dryRun=All"
-                api.request("PUT", path, bodies[index], {"Content-Type": "application/json", **plane.authorization})
+            for (subject, manifest), body in list(zip(updates, bodies, strict=True)) * 20:
+                started, path = time.perf_counter(), f"{SHOOTS}/{manifest['metadata']['name']}?dryRun=All"
+                api.request("PUT", path, body, {"Content-Type": "application/json", **plane.authorization})
                 answer = api.getresponse().read()
-                times.append((time.perf_counter() - started) * 1000)
-                if (b"kubeReserved" in answer) != (mutated or port == webhook.port) or b'"Failure"' in answer:
+                times[subject].append((time.perf_counter() - started) * 1000)
+                if (b"kubeReserved" in answer) != (mutated or subject == "ours") or b'"Failure"' in answer:
                     raise RuntimeError(answer)
-        return times[20:]
+        return [statistics.median(each) for each in times.values()]
 
     noop, noop_port = bench.noop()
     with noop, bench.webhook() as webhook:
+        plane.register(noop_port, plane.certificates.ca, "nothing")
+        plane.register(webhook.port, plane.certificates.ca, "ours")
+        time.sleep(2)
         for mutated, label in ((False, "without our fields"), (True, "with our fields")):
-            rounds = [[dry_runs(port, mutated) for port in (None, noop_port, webhook.port)] for _ in range(3)]
-            none, nothing, ours = (
-                statistics.median(t for times in each for t in times) for each in zip(*rounds, strict=True)
-            )
+            none, nothing, ours = medians(mutated)
             measured = f"{ours:.1f} ms, {ours / nothing:.2f}x do-nothing's {nothing:.1f} ms; no webhook {none:.1f} ms"
             yield Row(f"Median dry-run PUT, {label}", measured, "at most 1.25x", ours <= 1.25 * nothing)
-        dry_runs(None, mutated=False)
+        plane.kubectl("delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--all")
     plane.request("DELETE", SHOOTS)
 
 
@@ -65,8 +68,11 @@ def load(bench: Bench) -> Iterator[Row]:
 
         small, large = (landscape.profiles[index] for index in (0, -1))
         sizes = " and ".join(str(len(each["spec"]["machineTypes"])) for each in (small, large))
-        rates = [bench.load(webhook.port, "/validate", landscape.misspelt(each), 8).rate for each in (small, large)]
-        yield Row(f"A misspelt type among {sizes}", f"{rates[0]:.0f}/s and {rates[1]:.0f}/s")
+        for what, misspelt in (("A known", False), ("A misspelt", True)):
+            work = [landscape.creations(each, misspelt=misspelt) for each in (small, large)]
+            rounds = [[bench.load(webhook.port, "/validate", each, 2).rate for each in work] for _ in range(5)]
+            rates = " and ".join(f"{statistics.median(each):.0f}/s" for each in zip(*rounds, strict=True))
+            yield Row(f"{what} machine type among {sizes}", rates)
 
         memory = resident_megabytes(webhook)
         yield Row("Resident memory under load", f"{memory:.0f} MB", "150 MB", memory <= 150)

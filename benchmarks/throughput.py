@@ -16,7 +16,7 @@ from webhook.model.quantity import Quantity
 
 SUBJECTS = ("shoot-admission", "OPA", "do nothing")
 PLOT = ROOT / ".cache" / "benchmark.png"
-_ROUNDS, _SECONDS = 3, 3
+_ROUNDS, _SECONDS = 5, 2
 _OPA_PREFIX = "/v0/data/shoots"
 _FAULTS: list[Json] = [
     {"minimum": 0},
@@ -50,7 +50,8 @@ WORK.insert(2, Work("/validate", "UPDATE", 5, bare=True))
 
 def run(bench: Bench) -> Iterator[Row]:
     with bench.webhook() as webhook:
-        (opa, opa_port), (noop, noop_port) = bench.opa(), bench.noop()
+        # On one core, OPA has its best rate with one thread, and its best p99 with several. It gets the best of each.
+        (opa, opa_port), (fair_opa, fair_port), (noop, noop_port) = bench.opa(1), bench.opa(4), bench.noop()
         yield Row("Answers that agree with OPA's", str(_check_agreement(bench, webhook.port, opa_port)))
         yield Row(
             "Size of a 5-pool Shoot, as stored",
@@ -61,18 +62,20 @@ def run(bench: Bench) -> Iterator[Row]:
             reviews = bench.landscape.reviews(
                 work.operation, work.pools, mutated=work.route == "/validate" and not work.bare
             )
-            targets = (webhook.port, work.route), (opa_port, _OPA_PREFIX + work.route), (noop_port, work.route)
+            policy = _OPA_PREFIX + work.route
+            targets = (webhook.port, work.route), (opa_port, policy), (fair_port, policy), (noop_port, work.route)
             # The subjects take turns, so that a slow minute of the machine hits them all.
             rounds = [[bench.load(*target, reviews, _SECONDS) for target in targets] for _ in range(_ROUNDS)]
             if any(load.errors for loads in rounds for load in loads) or webhook.metric(
                 "shoot_admission_requests_total", result="error"
             ):
                 raise RuntimeError(f"requests failed during {work}")
-            results[work] = [sorted(loads)[_ROUNDS // 2] for loads in zip(*rounds, strict=True)]
+            ours, fast, fair, limit = (sorted(loads)[_ROUNDS // 2] for loads in zip(*rounds, strict=True))
+            results[work] = [ours, max(fast, fair)._replace(p99=min(fast.p99, fair.p99)), limit]
             yield _row(work, *results[work])
         yield Row("Resident memory of OPA after that", f"{resident_megabytes(opa):.0f} MB")
-        opa.stop()
-        noop.stop()
+        for process in (opa, fair_opa, noop):
+            process.stop()
 
     factor = max(results[work._replace(pools=5)][0].rate / results[work][0].rate for work in WORK if work.pools == 50)
     yield Row("Cost of 50 pools over 5, worst case", f"{factor:.1f}x", "at most 10x", factor <= 10)

@@ -81,10 +81,10 @@ class Landscape:
             spec["provider"]["workers"][0]["machine"]["type"] += str(seed)
         return review(shoot, old)
 
-    def misspelt(self, profile: Json, count: int = 256) -> list[Json]:
+    def creations(self, profile: Json, *, misspelt: bool, count: int = 256) -> list[Json]:
         shoots = [self.mutated(self.shoot(seed, profile=profile)) for seed in range(count)]
         for seed, shoot in enumerate(shoots):
-            shoot["spec"]["provider"]["workers"][0]["machine"]["type"] += f"-{seed}"
+            shoot["spec"]["provider"]["workers"][0]["machine"]["type"] += f"-{seed}" * misspelt
         return list(map(review, shoots))
 
 

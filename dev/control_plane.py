@@ -107,13 +107,14 @@ class ControlPlane(ExitStack):
         payload = None if body is None else json.dumps(body).encode()
         return fetch(self.port, method, path, payload, self.authorization, self._tls)
 
-    def register(self, port: int, ca: Path) -> None:
-        """Apply the shipped webhook configurations, pointed at loopback."""
-        configurations = list(yaml.safe_load_all((ROOT / "manifests" / "webhooks.yaml").read_text()))
-        for hook in (hook for each in configurations for hook in each["webhooks"]):
-            url = f"https://{LOOPBACK}:{port}{hook['clientConfig']['service']['path']}"
-            hook["clientConfig"] = {"url": url, "caBundle": b64encode(ca.read_bytes()).decode()}
-        for configuration in configurations:
+    def register(self, port: int, ca: Path, label: str | None = None) -> None:
+        """Apply the shipped webhook configurations, pointed at loopback; for objects with `label`, if one is given."""
+        for configuration in yaml.safe_load_all((ROOT / "manifests" / "webhooks.yaml").read_text()):
+            configuration["metadata"]["name"] = label or configuration["metadata"]["name"]
+            for hook in configuration["webhooks"]:
+                url = f"https://{LOOPBACK}:{port}{hook['clientConfig']['service']['path']}"
+                hook["clientConfig"] = {"url": url, "caBundle": b64encode(ca.read_bytes()).decode()}
+                hook["objectSelector"] = {"matchLabels": {label: "true"} if label else {}}
             self.kubectl("apply", "-f", "-", stdin=configuration)
 
     def wait_for_webhooks(self) -> None:

@@ -1,6 +1,5 @@
 """A decision, and the AdmissionReview that carries it back."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -42,7 +41,7 @@ def encode(request: Request, answer: Answer, result: str) -> bytes:
         response["status"] = _invalid(request, [each for each in answer.rulings if each.action is Action.DENY])
     elif answer.patch:
         response["patchType"] = "JSONPatch"
-        response["patch"] = b64encode(msgspec.json.encode(answer.patch)).decode()
+        response["patch"] = msgspec.json.encode(answer.patch)  # As in Go, bytes become base64.
     if answer.warnings or answer.rulings or answer.injections:
         warnings = [shorten(warning, MAX_WARNING_LENGTH) for warning in answer.warnings]
         warnings += [_warning(each) for each in answer.rulings if each.action is Action.WARN]

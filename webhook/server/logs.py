@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -13,12 +14,7 @@ _encode = msgspec.json.Encoder(enc_hook=repr).encode
 
 def configure(level: str) -> None:
     structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso", key="time"),
-            structlog.processors.format_exc_info,
-            _render,
-        ],
+        processors=[_render],
         wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level.upper()]),
         logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
         cache_logger_on_first_use=True,
@@ -27,7 +23,11 @@ def configure(level: str) -> None:
     logging.captureWarnings(True)
 
 
-def _render(_logger: Any, _method: str, event: EventDict) -> bytes:
+def _render(logger: Any, method: str, event: EventDict) -> bytes:
+    """One processor in place of structlog's usual four, since each review logs a line."""
+    if "exc_info" in event:
+        event = structlog.processors.format_exc_info(logger, method, event)
+    event["level"], event["time"] = "error" if method == "exception" else method, datetime.now(UTC)
     return _encode(event)
 
 
