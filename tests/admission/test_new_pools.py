@@ -86,6 +86,7 @@ def test_the_patch_applies_whatever_its_parents_are(parent, annotations):
     ("settings", "manifest"),
     [
         ({"on": False}, shoot()),
+        ({"on": False}, shoot(annotations={RECORD: '{"v":2}'})),
         ({"selector": "tier in (dev)"}, shoot(metadata={"labels": {"tier": "prod"}})),
         ({}, shoot(provider={"type": "aws"})),
         ({}, shoot(metadata={"deletionTimestamp": "2027-01-01T00:00:00Z"})),

@@ -64,6 +64,8 @@ BOMB = "a0: &a0 [lol]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] 
         ("a: 1\nb: {{ .Values.b }}\n", 2, "unrendered template"),
         ("a: 1\n{{- if .x }}\nb: 2\n{{- end }}\n", 2, "unrendered template"),
         ("a:\n\tb: 1\n", 2, "indent with spaces"),
+        ("```yaml\na: 1\n", 1, 'in "```yaml"$'),
+        ('{"a": NaN}\n{"a": 1}', 1, "NaN is out of range"),
         ("a: [1\nb: 2\n", 2, "invalid YAML"),
         ("a: 1\nb: \x1b\n", 2, "control characters"),
         ("a: &a [*a]\n", 1, "no finished anchor"),

@@ -166,6 +166,12 @@ async def test_limits_on_pools(serve, route):
         assert (status["code"], status["message"].endswith("[object-limit]")) == (422, True)
 
 
+async def test_the_answer_is_bounded(serve):
+    flood = shoot(pool(zones=map(str, range(5002)), minimum=3, maximum=9999))
+    status = (await (await serve())("/validate", review(flood)))["status"]
+    assert (len(status["details"]["causes"]), status["message"].endswith("; and 2 more")) == (5000, True)
+
+
 @pytest.mark.parametrize(("route", "decision"), [("/mutate", "mutate"), ("/validate", "Validator.judge_shoot")])
 async def test_a_crash_denies_and_is_logged(serve, monkeypatch, route, decision):
     monkeypatch.setattr(f"webhook.server.webhooks.{decision}", lambda *_: 1 / 0)

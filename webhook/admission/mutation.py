@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.admission.patch import Operation, set_annotation, set_block
+from webhook.admission.patch import Operation, set_annotation, set_blocks
 from webhook.admission.reservation.plan import Plan, gated_keys
 from webhook.admission.submission import Submission
 from webhook.model.config import Config, Mode
@@ -55,7 +55,7 @@ def mutate(submission: Submission, config: Config) -> Mutation:
 
     preview = config.reservation.mode is Mode.OFF
     plan = Plan(submission, config, NO_KEYS if preview else gated)
-    operations = [each for pool in plan.pools for each in set_block(shoot, pool.index, pool.outcome.block)]
+    operations = list(set_blocks(shoot, [(pool.index, pool.outcome.block) for pool in plan.pools]))
     operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
     warnings = plan.warnings
     if preview and gated:

@@ -1,6 +1,6 @@
 """JSON Patch operations, built for the few places that we write instead of by diffing whole Shoots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from webhook.model.kubelet import Settings
@@ -9,18 +9,21 @@ from webhook.model.shoot import Shoot
 Operation: TypeAlias = dict[str, Any]
 
 
-def set_block(shoot: Shoot, index: int, block: Settings | None) -> Iterator[Operation]:
-    worker, path = shoot.workers[index], f"/spec/provider/workers/{index}/kubernetes"
-    if block is None:
-        if worker.kubelet:
-            siblings = shoot.document()["spec"]["provider"]["workers"][index]["kubernetes"].keys() - {"kubelet"}
-            yield _remove(f"{path}/kubelet" if siblings else path)
-    elif worker.kubernetes is None:
-        yield _add(path, {"kubelet": block})
-    elif worker.kubernetes.kubelet is None:
-        yield _add(f"{path}/kubelet", block)
-    else:
-        yield from _changes(f"{path}/kubelet", worker.kubernetes.kubelet.settings, block)
+def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Settings | None]]) -> Iterator[Operation]:
+    """Give the pool at each index that kubelet block, or none."""
+    as_sent: list[Any] = []
+    for index, block in blocks:
+        kubernetes, path = shoot.workers[index].kubernetes, f"/spec/provider/workers/{index}/kubernetes"
+        if block is None:
+            if kubernetes and kubernetes.kubelet:
+                as_sent = as_sent or shoot.document()["spec"]["provider"]["workers"]
+                yield _remove(f"{path}/kubelet" if len(as_sent[index]["kubernetes"]) > 1 else path)
+        elif kubernetes is None:
+            yield _add(path, {"kubelet": block})
+        elif kubernetes.kubelet is None:
+            yield _add(f"{path}/kubelet", block)
+        else:
+            yield from _changes(f"{path}/kubelet", kubernetes.kubelet.settings, block)
 
 
 def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operation]:

@@ -69,7 +69,7 @@ def _read_json(text: str) -> list[Document] | None:
             return None
         except (ValueError, RecursionError) as error:
             # The YAML reader meets the same fault, and knows its line.
-            list(_read_yaml(_NOT_YAML.sub(" ", text[start:]), line))
+            next(_read_yaml(_NOT_YAML.sub(" ", text[start:]), line))
             raise InputError(f"invalid JSON: {error}", line=line) from None
         documents.append(Document(value, _json_lines(text, start, end, line)))
     return documents
@@ -104,11 +104,11 @@ def _read_yaml(text: str, first_line: int = 1) -> Iterator[Document]:
     except yaml.MarkedYAMLError as error:
         if template := _TEMPLATE_LINE.search(text):
             raise InputError(TEMPLATE_ADVICE, line=first_line + text.count("\n", 0, template.end())) from None
-        line = first_line + error.problem_mark.line if error.problem_mark else None
-        problem = " ".join(filter(None, (error.problem, error.context)))
-        if "cannot start any token" in problem:
-            problem += "; indent with spaces, not tabs"
-        raise InputError(f"invalid YAML: {problem}", line=line) from None
+        index = error.problem_mark.line if error.problem_mark else 0
+        culprit = "".join(text.split("\n", index + 1)[index : index + 1])
+        advice = "; indent with spaces, not tabs" if culprit.lstrip(" ").startswith("\t") else ""
+        where = f" in {quote(culprit.strip(' '))}" if culprit else ""
+        raise InputError(f"invalid YAML: {error.problem}{where}{advice}", line=first_line + index) from None
     except yaml.reader.ReaderError as error:
         line = first_line + text.encode().count(b"\n", 0, error.position)
         raise InputError(f"invalid YAML: {error.reason}", line=line) from None

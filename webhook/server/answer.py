@@ -13,6 +13,7 @@ from webhook.model.review import API_VERSION, Request
 from webhook.model.text import quote, shorten
 
 MAX_WARNING_LENGTH = 256
+MAX_CAUSES, MAX_WARNINGS = 5000, 100
 _MAX_ANNOTATION_LENGTH = 4096
 
 
@@ -45,7 +46,7 @@ def encode(request: Request, answer: Answer, result: str) -> bytes:
     if answer.warnings or answer.rulings or answer.injections:
         warnings = [shorten(warning, MAX_WARNING_LENGTH) for warning in answer.warnings]
         warnings += [_warning(each) for each in answer.rulings if each.action is Action.WARN]
-        extras = {"warnings": warnings, "auditAnnotations": _audit_annotations(answer)}
+        extras = {"warnings": warnings[:MAX_WARNINGS], "auditAnnotations": _audit_annotations(answer)}
         response |= {key: value for key, value in extras.items() if value}
     return msgspec.json.encode({"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response})
 
@@ -53,7 +54,8 @@ def encode(request: Request, answer: Answer, result: str) -> bytes:
 def _invalid(request: Request, denials: Sequence[Ruling]) -> dict[str, Any]:
     """The Status of a native validation error. kubectl prints the causes, other clients the message."""
     kind, name = request.kind, request.name or ""
-    errors = "; ".join(f"{each.field}: {each.text}" for each in denials)
+    denials, omitted = denials[:MAX_CAUSES], len(denials) - MAX_CAUSES
+    errors = "; ".join(f"{each.field}: {each.text}" for each in denials) + f"; and {omitted} more" * (omitted > 0)
     return {
         "status": "Failure",
         "code": 422,

@@ -58,7 +58,7 @@ class Plan:
         self._refresh = refresh.requested(shoot, old, record.refresh)
         if refresh_all:
             self._refresh = self._refresh._replace(pools=frozenset([refresh.ALL]))
-        self._blind = self._record is None and old is not None and not (self._refresh.pools and enabled)
+        self._blind = self._record is None and not (enabled and (old is None or self._refresh.pools))
         before = old.kubelet if old else record.shoot or (NO_KUBELET if record.pools else shoot.kubelet)
         level = ShootLevel(before, shoot.kubelet, self._claims.shoot, config.reservation.replace_gardener_default)
         self._terms = Terms(level, Manifests(shoot), enabled, partial(today_for, submission, config, self.warnings))
@@ -138,7 +138,7 @@ class Plan:
             stored = pool.stored.kubelet if pool.stored else None
             if pool.outcome.block != (stored.settings if stored else None):
                 return True
-        return _spec_without_blocks(old) != _spec_without_blocks(self._shoot)
+        return bool(old.problems) or _spec_without_blocks(old) != _spec_without_blocks(self._shoot)
 
     def _warn_about_request(self) -> None:
         if self._record is None:

@@ -8,10 +8,10 @@ from webhook.admission.validation import Validator, denies
 from webhook.cli import options
 from webhook.cli.input.files import MAX_FLEET_BYTES
 from webhook.cli.input.manifests import read_manifests
-from webhook.cli.input.settings import load_config
-from webhook.cli.input.sources import Sources
+from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render import audit as render
 from webhook.cli.render.terminal import finish
+from webhook.model.config import Config
 from webhook.model.errors import InputError
 from webhook.model.shoot import Shoot
 from webhook.planning.audit import audit
@@ -24,16 +24,13 @@ _FORMATS = {"text": render.as_text, "json": render.as_json, "csv": render.as_csv
 @click.option("-n", "--namespace", default="", help="Only this namespace of the cluster.")
 @options.output(*_FORMATS)
 @options.profile_sources
-@options.configuration
+@options.configuration()
 def command(
     files: tuple[str, ...],
     namespace: str,
     output: str,
-    profiles: tuple[str, ...],
-    kubeconfig: str | None,
-    context: str | None,
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
+    where: Where,
+    config: Config,
 ) -> None:
     """Judge stored Shoots, and price a refresh.
 
@@ -44,12 +41,11 @@ def command(
     Example:
       shoot-admission audit --kubeconfig garden.yaml --config next.yaml -o csv
     """
-    config = load_config(config_file, feature_gates)
     validator, today = Validator(config), datetime.now(UTC).date()
     manifests = read_manifests(files, MAX_FLEET_BYTES, keep_lines=False)
     if files and not manifests.shoots and not manifests.errors:
         raise InputError(f"no Shoot in {', '.join(files)}")
-    with Sources(profiles, kubeconfig, context, manifests.profiles) as sources:
+    with Sources(where, manifests.profiles) as sources:
         shoots = (shoot for shoot, _ in manifests.shoots) if files else _stored_shoots(sources, namespace)
         audits = [audit(shoot, sources.profile(shoot.profile_ref), config, validator, today) for shoot in shoots]
     _FORMATS[output](audits, manifests.errors)

@@ -8,8 +8,7 @@ from webhook.cli import options
 from webhook.cli.input import prometheus
 from webhook.cli.input.files import read_text, reading
 from webhook.cli.input.samples import read_samples, replayable
-from webhook.cli.input.settings import load_config
-from webhook.cli.input.sources import Sources
+from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render import calibrate as render
 from webhook.cli.render.terminal import note
 from webhook.model.config import Config
@@ -51,7 +50,7 @@ def _moment(ctx: click.Context, param: click.Parameter, value: str | None) -> fl
 @click.option("--token-file", type=options.PATH, help="A bearer token for Prometheus.")
 @options.output(*_FORMATS)
 @options.profile_sources
-@options.configuration
+@options.configuration()
 def command(
     samples: str | None,
     url: str | None,
@@ -66,11 +65,8 @@ def command(
     machine_type_label: str,
     token_file: str | None,
     output: str,
-    profiles: tuple[str, ...],
-    kubeconfig: str | None,
-    context: str | None,
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
+    where: Where,
+    config: Config,
 ) -> None:
     """Derive overrides from measured usage.
 
@@ -80,8 +76,7 @@ def command(
     """
     if bool(samples) == bool(url):
         raise click.UsageError("give either --samples or --prometheus")
-    config = load_config(config_file, feature_gates)
-    with Sources(profiles, kubeconfig, context) as sources:
+    with Sources(where) as sources:
         profile = sources.named(profile_name, namespace)
 
     server = prometheus.Prometheus(url or "", machine_type_label, _token(token_file))

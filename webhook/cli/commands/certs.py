@@ -6,8 +6,8 @@ import click
 
 from webhook.cli import options
 from webhook.cli.input.files import reading
-from webhook.cli.input.settings import load_config
 from webhook.cli.render.terminal import say
+from webhook.model.config import Config
 from webhook.model.errors import InputError
 from webhook.pki.certificates import KeyPair, issue, new_authority
 
@@ -15,8 +15,8 @@ from webhook.pki.certificates import KeyPair, issue, new_authority
 @click.command("certs")
 @click.option("--dir", "folder", type=click.Path(path_type=Path), required=True, help="Where to write them.")
 @click.option("--tls-san", "hosts", multiple=True, required=True, metavar="HOST", help="A name or address. Repeatable.")
-@options.configuration
-def command(folder: Path, hosts: tuple[str, ...], config_file: str | None, feature_gates: tuple[str, ...]) -> None:
+@options.configuration()
+def command(folder: Path, hosts: tuple[str, ...], config: Config) -> None:
     """Make a CA and a certificate for development.
 
     Writes ca.crt, ca.key, tls.crt and tls.key. A CA that is in the folder already is kept and signs again.
@@ -25,7 +25,6 @@ def command(folder: Path, hosts: tuple[str, ...], config_file: str | None, featu
     Example:
       shoot-admission certs --dir certs --tls-san localhost --tls-san 127.0.0.1
     """
-    load_config(config_file, feature_gates)
     now = datetime.now(UTC)
     with reading(str(folder)):
         existing = _existing_authority(folder, now)

@@ -5,7 +5,7 @@ import click
 
 from webhook.admission.validation import Ruling, Validator
 from webhook.cli import options
-from webhook.cli.input.settings import load_config
+from webhook.cli.input.sources import Where
 from webhook.cli.input.submissions import Submissions, read_submissions
 from webhook.cli.render import check, reports
 from webhook.cli.render.check import Result
@@ -31,16 +31,13 @@ _FORMATS = {
 @options.old_shoots
 @options.output(*_FORMATS)
 @options.profile_sources
-@options.configuration
+@options.configuration()
 def command(
     files: tuple[str, ...],
     old: tuple[str, ...],
     output: str,
-    profiles: tuple[str, ...],
-    kubeconfig: str | None,
-    context: str | None,
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
+    where: Where,
+    config: Config,
 ) -> None:
     """Mutate and validate Shoots as the webhook would.
 
@@ -50,8 +47,7 @@ def command(
     Example:
       shoot-admission check shoot.yaml --old stored.yaml --profiles profiles/
     """
-    config = load_config(config_file, feature_gates)
-    submissions = read_submissions(files, old, profiles, kubeconfig, context)
+    submissions = read_submissions(files, old, where)
     results = list(judge(submissions, config))
     _FORMATS[output](results, submissions.errors)
     finish(submissions.errors, denied=not all(result.allowed for result in results))

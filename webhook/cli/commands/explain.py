@@ -2,12 +2,13 @@ import click
 
 from webhook.cli import options
 from webhook.cli.commands.check import judge
-from webhook.cli.input.settings import load_config
+from webhook.cli.input.sources import Where
 from webhook.cli.input.submissions import read_submissions
 from webhook.cli.render.check import say_findings
 from webhook.cli.render.data import errors_json, finding_json, print_json
 from webhook.cli.render.explain import pool_json, say_pool
 from webhook.cli.render.terminal import Styled, finish, say
+from webhook.model.config import Config
 from webhook.planning.explain import explain
 
 
@@ -16,16 +17,13 @@ from webhook.planning.explain import explain
 @options.old_shoots
 @options.output("text", "json")
 @options.profile_sources
-@options.configuration
+@options.configuration()
 def command(
     files: tuple[str, ...],
     old: tuple[str, ...],
     output: str,
-    profiles: tuple[str, ...],
-    kubeconfig: str | None,
-    context: str | None,
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
+    where: Where,
+    config: Config,
 ) -> None:
     """Show where each pool's numbers come from.
 
@@ -33,8 +31,7 @@ def command(
     Example:
       shoot-admission explain shoot.yaml --profiles profiles/
     """
-    config = load_config(config_file, feature_gates)
-    submissions = read_submissions(files, old, profiles, kubeconfig, context)
+    submissions = read_submissions(files, old, where)
     shoots = [(each, explain(each.preview.mutated, config)) for each in judge(submissions, config) if each.preview]
     if output == "json":
         results = [

@@ -6,10 +6,10 @@ import click
 from webhook.cli import options
 from webhook.cli.input.files import load
 from webhook.cli.input.manifests import read_manifests
-from webhook.cli.input.settings import load_config
-from webhook.cli.input.sources import Sources
+from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render.data import print_json, print_yaml
 from webhook.cli.render.terminal import finish, note, say, table
+from webhook.model.config import Config
 from webhook.model.errors import InputError
 from webhook.model.prices import Price, read_prices
 from webhook.model.quantity import Quantity, approximate
@@ -36,7 +36,7 @@ _SHOWN = 10
 @click.option("--shoot", "shoot_file", type=options.PATH, help="The Shoot that the pool is for.")
 @options.output("text", "json", "yaml")
 @options.profile_sources
-@options.configuration
+@options.configuration()
 def command(
     profile_name: str,
     namespace: str,
@@ -50,11 +50,8 @@ def command(
     capacity_type: str | None,
     shoot_file: str | None,
     output: str,
-    profiles: tuple[str, ...],
-    kubeconfig: str | None,
-    context: str | None,
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
+    where: Where,
+    config: Config,
 ) -> None:
     """Find the machine types that a workload fits on.
 
@@ -66,10 +63,9 @@ def command(
     """
     if capacity_type and not prices_file:
         raise click.UsageError("--capacity-type needs --prices")
-    config = load_config(config_file, feature_gates)
     manifests = read_manifests([shoot_file] if shoot_file else []).without_errors()
     shoot = _the_shoot([each for each, _ in manifests.shoots], shoot_file, region) if shoot_file else None
-    with Sources(profiles, kubeconfig, context, manifests.profiles) as sources:
+    with Sources(where, manifests.profiles) as sources:
         profile = sources.named(profile_name, namespace)
 
     search = Search(Workload(cpu.milli, memory.value, gpu, arch, zones), profile, region, config, shoot)

@@ -6,9 +6,9 @@ import click
 from webhook.admission.validation import denies
 from webhook.cli import options
 from webhook.cli.input.files import load, only
-from webhook.cli.input.settings import load_config
 from webhook.cli.render.data import print_json, print_yaml
 from webhook.cli.render.terminal import ACTION_COLOURS, Styled, finish, say
+from webhook.model.config import Config
 from webhook.model.documents import Document
 from webhook.model.kyma import Parameters
 from webhook.planning.kyma import judge_workers, workers_for
@@ -18,10 +18,8 @@ from webhook.planning.kyma import judge_workers, workers_for
 @click.argument("file", type=options.PATH)
 @click.option("--zone", "zones", multiple=True, required=True, help="A zone of the region. Give three.")
 @options.output("yaml", "json")
-@options.configuration
-def command(
-    file: str, zones: tuple[str, ...], output: str, config_file: str | None, feature_gates: tuple[str, ...]
-) -> None:
+@options.configuration()
+def command(file: str, zones: tuple[str, ...], output: str, config: Config) -> None:
     """Turn Kyma's parameters into Gardener workers.
 
     Prints none, and exits with 1, if a rule would deny them.
@@ -30,7 +28,6 @@ def command(
     Example:
       shoot-admission pools parameters.json --zone eu-west-1a --zone eu-west-1b --zone eu-west-1c
     """
-    config = load_config(config_file, feature_gates)
     workers = workers_for(load(file, _parameters), zones, config)
     rulings = judge_workers(workers, config, datetime.now(UTC).date())
     for ruling in rulings:

@@ -6,10 +6,9 @@ from webhook.admission.reservation.formulas import FORMULAS, Node
 from webhook.admission.reservation.pods import UnknownInstanceTypeError
 from webhook.cli import options
 from webhook.cli.input.files import load
-from webhook.cli.input.settings import load_config
 from webhook.cli.render.data import print_json
 from webhook.cli.render.terminal import note, say, table
-from webhook.model.config import EniMode, FormulaName, MaxPodsConfig
+from webhook.model.config import Config, EniMode, FormulaName, MaxPodsConfig
 from webhook.model.eni import read_eni_limits
 from webhook.model.errors import InputError
 from webhook.model.kubelet import CPU, EPHEMERAL_STORAGE, MEMORY
@@ -32,7 +31,7 @@ _PODS = click.IntRange(1, 2**31 - 1)
 @click.option("--eni-mode", type=click.Choice(["ip", "prefix"]), help="One address a pod (default), or prefixes.")
 @click.option("--custom-networking", is_flag=True, help="Pods cannot use the first interface.")
 @options.output("text", "json")
-@options.configuration
+@options.configuration(offline=False)
 def command(
     cpu: Quantity,
     memory: Quantity,
@@ -45,8 +44,7 @@ def command(
     eni_mode: EniMode | None,
     custom_networking: bool,
     output: str,
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
+    config: Config,
 ) -> None:
     """Calculate the reservation for a machine size.
 
@@ -54,7 +52,6 @@ def command(
     Example:
       shoot-admission reserve --cpu 16 --memory 128Gi --formula eks --max-pods 58
     """
-    config = load_config(config_file, feature_gates)
     flags: dict[str, Any] = {
         "pods_per_core": pods_per_core,
         "eni_mode": eni_mode,

@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from webhook.cli import options
-from webhook.cli.input.settings import load_config
-from webhook.cli.input.sources import read_profile_files
+from webhook.cli.input.sources import Where, read_profile_files
+from webhook.model.config import Config
 from webhook.model.text import quote
 
 _FILE, _PORT = click.Path(readable=False, path_type=Path), click.IntRange(0, 65535)
@@ -21,7 +21,7 @@ def _secret(ctx: click.Context, param: click.Parameter, value: str | None) -> tu
 
 
 @click.command("serve")
-@options.configuration
+@options.configuration(offline=False)
 @options.profile_sources
 @click.option("--host", help="The address to listen on.  [default: all]")
 @click.option(
@@ -54,11 +54,8 @@ def _secret(ctx: click.Context, param: click.Parameter, value: str | None) -> tu
 )
 @click.option("--log-level", type=click.Choice(["info", "warning", "error"]), default="info", show_default=True)
 def command(
-    config_file: str | None,
-    feature_gates: tuple[str, ...],
-    profiles: tuple[str, ...],
-    kubeconfig: str | None,
-    context: str | None,
+    config: Config,
+    where: Where,
     host: str | None,
     port: int,
     metrics_port: int,
@@ -91,10 +88,10 @@ def command(
             "give --tls-cert-file and --tls-key-file, or --cert-secret, --webhook-config and --tls-san"
         )
     assembly.Server(
-        config=load_config(config_file, feature_gates, offline=False),
-        profiles=read_profile_files(profiles),
-        kubeconfig=kubeconfig,
-        context=context,
+        config=config,
+        profiles=read_profile_files(where.profiles),
+        kubeconfig=where.kubeconfig,
+        context=where.context,
         certificates=certificates,
         client_ca_file=client_ca_file,
         listening=assembly.Listening(host, port, metrics_port, shutdown_delay),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from webhook.cli.input.manifests import Origin, read_manifests
 from webhook.model.errors import InputError
@@ -23,18 +23,18 @@ def read_profile_files(paths: Sequence[str]) -> list[Profile]:
     return [profile for profile, _ in found]
 
 
+class Where(NamedTuple):
+    profiles: Sequence[str]
+    kubeconfig: str | None
+    context: str | None
+
+
 class Sources(ExitStack):
-    def __init__(
-        self,
-        paths: Sequence[str],
-        kubeconfig: str | None,
-        context: str | None,
-        among_inputs: Iterable[tuple[Profile, Origin]] = (),
-    ) -> None:
-        """A profile among the inputs is about to be applied, and so beats its namesake in `paths`."""
+    def __init__(self, where: Where, among_inputs: Iterable[tuple[Profile, Origin]] = ()) -> None:
+        """A profile among the inputs is about to be applied, and so beats its namesake in `--profiles`."""
         super().__init__()
-        self._kubeconfig, self._context = kubeconfig, context
-        from_files = [*read_profile_files(paths), *(profile for profile, _ in among_inputs)]
+        self._where = where
+        from_files = [*read_profile_files(where.profiles), *(profile for profile, _ in among_inputs)]
         self._from_files = bool(from_files)
         self._profiles = ProfileSet(from_files, reconcile=self._from_files)
         self._asked: set[ProfileRef] = set()
@@ -44,7 +44,7 @@ class Sources(ExitStack):
         from webhook.cli.input.garden import connect  # The Kubernetes client takes a second to import.
 
         try:
-            return self.enter_context(connect(self._kubeconfig, self._context))
+            return self.enter_context(connect(self._where.kubeconfig, self._where.context))
         except InputError as error:
             raise InputError(f"{error}; give files (profiles with --profiles), or --kubeconfig") from None
 

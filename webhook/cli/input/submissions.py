@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from webhook.admission.submission import Submission
 from webhook.cli.input.manifests import Origin, read_manifests
-from webhook.cli.input.sources import Sources
+from webhook.cli.input.sources import Sources, Where
 from webhook.model.errors import InputError
 from webhook.model.profile import Profile
 from webhook.model.shoot import Shoot
@@ -20,9 +20,7 @@ class Submissions:
     errors: list[InputError]
 
 
-def read_submissions(
-    files: Sequence[str], old: Sequence[str], profiles: Sequence[str], kubeconfig: str | None, context: str | None
-) -> Submissions:
+def read_submissions(files: Sequence[str], old: Sequence[str], where: Where) -> Submissions:
     manifests, stored = read_manifests(files), read_manifests(old).without_errors()
     if not manifests.shoots and not manifests.errors:
         manifests.errors.append(InputError(f"no Shoot in {', '.join(files)}"))
@@ -32,7 +30,7 @@ def read_submissions(
 
     submissions = Submissions([], [], manifests.errors)
     try:
-        with Sources(profiles, kubeconfig, context, manifests.profiles) as sources:
+        with Sources(where, manifests.profiles) as sources:
             for shoot, origin in manifests.shoots:
                 before = _pair(shoot, by_name[shoot.metadata.name])
                 if before:
