@@ -134,4 +134,5 @@ def _plot(results: Mapping[Work, list[Load]], path: Path) -> None:
     axes.margins(x=0.1)
     axes.set_xlabel("Reviews a second, on one core")
     axes.legend()
+    path.parent.mkdir(exist_ok=True)
     figure.savefig(path, dpi=110, metadata={"Software": None})

@@ -13,7 +13,18 @@ import yaml
 from dev import ROOT
 from dev.webhook import COMMAND
 from tests.support.garden import Garden
-from tests.support.objects import EXAMPLES, LARGE, PROFILE_FILE, namespaced_profile, pool, profile, reserved, shoot
+from tests.support.objects import (
+    EXAMPLES,
+    LARGE,
+    PROFILE_FILE,
+    RECORD,
+    block,
+    namespaced_profile,
+    pool,
+    profile,
+    reserved,
+    shoot,
+)
 from webhook.cli.main import cli
 from webhook.model.documents import read_documents
 
@@ -70,6 +81,14 @@ def test_old_says_which_nodes_are_replaced(run, write):
     assert (replaced["name"], replaced["reasons"][0]) == ("a", "machine.type changes from m6i.large to m6i.xlarge")
     assert 'pool "a": nodes are replaced: machine.type' in run("check new.yaml --old old.yaml").stdout
     assert "all nodes stay" in run("check old.yaml --old old.yaml").stdout
+
+
+def test_the_check_before_uninstalling(run, write):
+    stored = Garden().send(shoot())
+    del stored["metadata"]["annotations"][RECORD]
+    command = f"check --old {write('stored.yaml', stored)} --feature-gates KubeReservedDefaults=false"
+    assert "nodes are replaced" in run(command, write("s.yaml", shoot())).stdout
+    assert "all nodes stay" in run(command, write("s.yaml", shoot(pool(kubelet=block(stored))))).stdout
 
 
 def test_old_ratchets_and_pairs_a_manifest_without_a_namespace(run, write):

@@ -92,6 +92,12 @@ def test_audit_previews_another_configuration(run, write):
     assert (list(legacy["refresh"]["pools"]), legacy["stalePools"]) == (["a", "b"], [])
 
 
+def test_audit_says_when_a_refresh_frees_memory(run, write):
+    write("c.yaml", {"reservation": {"formula": "static"}})
+    text = run("audit --config c.yaml", write("s.yaml", Garden(reservation={"formula": "eks"}).send(shoot()))).stdout
+    assert "replaces 1 to 3 nodes and frees 441Mi to 1.29Gi of memory" in text
+
+
 def test_audit_offers_no_command_that_the_webhook_would_ignore(run, write):
     command = "audit -o json --feature-gates KubeReservedDefaults=false"
     current = run(command, fleet(write)[0], profiles="next.yaml", status=1).data["results"][0]

@@ -81,8 +81,9 @@ def _say_shoot(each: ShootAudit) -> None:
 
 
 def _cost(nodes: Span, memory: Span) -> str:
-    sizes = " to ".join(approximate(int(bound)) for bound in dict.fromkeys(memory))
-    return f"replaces {span_text(nodes)} nodes and newly reserves {sizes} of memory"
+    verb, sign = ("frees", -1) if max(memory) <= 0 and min(memory) < 0 else ("newly reserves", 1)
+    sizes = " to ".join(approximate(int(sign * bound)) for bound in dict.fromkeys(memory))
+    return f"replaces {span_text(nodes)} nodes and {verb} {sizes} of memory"
 
 
 def _cost_json(nodes: Span, memory: Span) -> dict[str, Any]:
