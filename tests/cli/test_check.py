@@ -91,6 +91,14 @@ def test_the_check_before_uninstalling(run, write):
     assert "all nodes stay" in run(command, write("s.yaml", shoot(pool(kubelet=block(stored))))).stdout
 
 
+def test_a_shoot_that_cannot_be_paired_does_not_hide_the_next(run, write):
+    write("old.yaml", yaml.safe_dump_all(shoot(metadata={"namespace": each}) for each in ("one", "two")))
+    write("new.yaml", yaml.safe_dump_all([shoot(metadata={"namespace": ""}), shoot(name="next")], sort_keys=False))
+    result = run("check new.yaml --old old.yaml", status=2)
+    assert 'new.yaml:3: --old has 2 Shoots named "s"; set metadata.namespace' in result.stderr
+    assert "Shoot garden-demo/next (create): allowed" in result.stdout
+
+
 def test_old_ratchets_and_pairs_a_manifest_without_a_namespace(run, write):
     write(
         "new.yaml", DENIED.read_text().replace("  namespace: garden-demo\n", "").replace("maximum: 10", "maximum: 12")

@@ -10,6 +10,7 @@ from webhook.cli.input.sources import Sources, Where
 from webhook.model.errors import InputError
 from webhook.model.profile import Profile
 from webhook.model.shoot import Shoot
+from webhook.model.text import quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +33,11 @@ def read_submissions(files: Sequence[str], old: Sequence[str], where: Where) -> 
     try:
         with Sources(where, manifests.profiles) as sources:
             for shoot, origin in manifests.shoots:
-                before = _pair(shoot, by_name[shoot.metadata.name])
-                if before:
+                counterparts = _counterparts(shoot, by_name[shoot.metadata.name])
+                if len(counterparts) > 1:
+                    submissions.errors.append(_ambiguous(shoot, origin, len(counterparts)))
+                    continue
+                if before := next(iter(counterparts), None):
                     shoot.namespace = before.namespace = shoot.namespace or before.namespace
                 old_profile = sources.profile(before.profile_ref) if before else None
                 submissions.shoots.append(
@@ -49,10 +53,12 @@ def read_submissions(files: Sequence[str], old: Sequence[str], where: Where) -> 
     return submissions
 
 
-def _pair(shoot: Shoot, namesakes: list[Shoot]) -> Shoot | None:
+def _counterparts(shoot: Shoot, namesakes: list[Shoot]) -> Sequence[Shoot]:
     """By namespace and name. If one side leaves its namespace to kubectl, by name alone."""
     exact = [each for each in namesakes if each.namespace == shoot.namespace]
-    loose = [each for each in namesakes if not (each.namespace and shoot.namespace)]
-    if not exact and len(loose) > 1:
-        raise InputError(f"--old has {len(loose)} Shoots named {shoot.metadata.name}; set metadata.namespace")
-    return next(iter(exact or loose), None)
+    return exact[:1] or [each for each in namesakes if not (each.namespace and shoot.namespace)]
+
+
+def _ambiguous(shoot: Shoot, origin: Origin, rivals: int) -> InputError:
+    message = f"--old has {rivals} Shoots named {quote(shoot.metadata.name)}; set metadata.namespace"
+    return InputError(message, file=origin.file, line=origin.document.line_of("metadata"))
