@@ -111,6 +111,15 @@ def test_fit_counts_reservation_eviction_and_overhead_to_the_byte(run):
         assert run(f"{FIT} {flags} -o json").data["candidates"][0]["machineType"] == "r6i.8xlarge"
 
 
+def test_fit_applies_the_selector_only_to_a_shoot(run, write):
+    def room(flags):
+        command = f"{FIT} --cpu 15 --memory 100Gi --config c.yaml {flags} -o json"
+        return run(command).data["candidates"][0]["allocatable"]["cpuMilli"]
+
+    write("c.yaml", {"selector": "tier=canary"})
+    assert (room(""), room(f"--shoot {write('s.yaml', shoot())}")) == (15890, 15920)
+
+
 def test_fit_for_a_shoot(run, write):
     image = {"image": {"name": "linux", "version": "1"}}
     pools = [pool("workload", zones=[B], machine=image), pool("big", "m6i.4xlarge"), pool("off", "m6i.4xlarge", 0, 0)]

@@ -53,6 +53,8 @@ class Search:
             raise InputError(
                 f"{profile.ref} has no region {quote(region)}{did_you_mean(region, profile.catalog.regions)}"
             )
+        if shoot is None:  # There are no labels to match, and the pool must fit where it does get a reservation.
+            config = config.model_copy(update={"selector": Config().selector})
         self._workload, self._profile, self._config, self._shoot = workload, profile, config, shoot
         self._machines, self._region = profile.catalog.machine_types, profile.catalog.regions[region]
         for zone in workload.zones:
