@@ -202,6 +202,23 @@ def test_audit_pages_through_the_cluster_and_only_reads(plane):
     assert (refused.returncode, refused.stderr.endswith("401 Unauthorized\n")) == (2, True)
 
 
+def test_audit_lays_profile_files_over_those_of_the_cluster(plane):
+    here = {"namespace": "garden-preview"}
+    plane.kubectl("create", "namespace", here["namespace"])
+    send(plane, profile(name="edited"), "create")
+    child = namespaced_profile(parent="edited")
+    child["metadata"] |= here
+    stored = send(plane, child, "create") | {"status": {"cloudProfileSpec": profile()["spec"]}}
+    send(plane, stored, "replace", "--subresource=status")
+    for kind, name in (("CloudProfile", "example"), ("CloudProfile", "edited"), ("NamespacedCloudProfile", "own")):
+        send(plane, shoot(name=name, metadata=here, cloudProfile={"kind": kind, "name": name}), "create")
+    (edit := plane.folder / "edit.json").write_text(json.dumps(profile({"*": {"memory": "2Gi"}}, name="edited")))
+
+    done = offline("audit", "-n", here["namespace"], "-o", "json", "--kubeconfig", plane.kubeconfig, "--profiles", edit)
+    stale = {each["name"]: each["stalePools"] for each in json.loads(done.stdout)["results"]}
+    assert (done.returncode, stale) == (0, {"edited": ["a"], "example": [], "own": ["a"]})
+
+
 def test_quantities_are_printed_as_the_api_server_prints_them(plane):
     written = [Quantity.parse(text).text for text in CANONICAL if not text.startswith("-2")]
     texts = [text for text in CANONICAL if not text.startswith("-2")]

@@ -45,7 +45,7 @@ def command(
     manifests = read_manifests(files, MAX_FLEET_BYTES, keep_lines=False)
     if files and not manifests.shoots and not manifests.errors:
         raise InputError(f"no Shoot in {', '.join(files)}")
-    with Sources(where, manifests.profiles) as sources:
+    with Sources(where, manifests.profiles, over_cluster=not files) as sources:
         shoots = (shoot for shoot, _ in manifests.shoots) if files else _stored_shoots(sources, namespace)
         audits = [audit(shoot, sources.profile(shoot.profile_ref), config, validator, today) for shoot in shoots]
     _FORMATS[output](audits, manifests.errors)

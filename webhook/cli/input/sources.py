@@ -30,13 +30,18 @@ class Where(NamedTuple):
 
 
 class Sources(ExitStack):
-    def __init__(self, where: Where, among_inputs: Iterable[tuple[Profile, Origin]] = ()) -> None:
-        """A profile among the inputs is about to be applied, and so beats its namesake in `--profiles`."""
+    def __init__(
+        self, where: Where, among_inputs: Iterable[tuple[Profile, Origin]] = (), *, over_cluster: bool = False
+    ) -> None:
+        """A profile among the inputs is about to be applied, and so beats its namesake in `--profiles`.
+
+        With `over_cluster`, the files replace only their namesakes, and all other profiles are the cluster's.
+        """
         super().__init__()
         self._where = where
         from_files = [*read_profile_files(where.profiles), *(profile for profile, _ in among_inputs)]
-        self._from_files = bool(from_files)
-        self._profiles = ProfileSet(from_files, reconcile=self._from_files)
+        self._only_files = bool(from_files) and not over_cluster
+        self._profiles = ProfileSet(from_files, reconcile=bool(from_files))
         self._asked: set[ProfileRef] = set()
 
     @cached_property
@@ -49,9 +54,9 @@ class Sources(ExitStack):
             raise InputError(f"{error}; give files (profiles with --profiles), or --kubeconfig") from None
 
     def profile(self, ref: ProfileRef) -> Profile | None:
-        if not self._from_files and ref not in self._asked:
+        if not self._only_files and ref not in self._asked:
             self._asked.add(ref)
-            if profile := self.garden.profile(ref):
+            if profile := self._profiles.as_stored(ref) or self.garden.profile(ref):
                 self._profiles.put(profile)
                 if profile.parent:
                     self.profile(profile.parent)
@@ -67,7 +72,7 @@ class Sources(ExitStack):
 
     def _in_any_namespace(self, ref: ProfileRef) -> Profile | None:
         """A manifest may leave its namespace to kubectl."""
-        if ref.kind != NAMESPACED_CLOUD_PROFILE or not self._from_files:
+        if ref.kind != NAMESPACED_CLOUD_PROFILE or not self._only_files:
             return None
         refs = [
             each.ref
