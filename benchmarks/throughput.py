@@ -133,6 +133,6 @@ def _plot(results: Mapping[Work, list[Load]], path: Path) -> None:
     axes.invert_yaxis()
     axes.margins(x=0.1)
     axes.set_xlabel("Reviews a second, on one core")
-    axes.legend()
+    figure.legend(loc="outside upper right", ncols=len(SUBJECTS), frameon=False)
     path.parent.mkdir(exist_ok=True)
     figure.savefig(path, dpi=110, metadata={"Software": None})
