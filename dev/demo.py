@@ -40,7 +40,10 @@ def main(stay: bool) -> int:
                 say(Styled("No API server: ", "yellow"), str(error))
                 return 1 if stay else _show(_directly(stack, folder))
             submit = _through_api_server(stack, plane)
-            return _stay(plane) if stay else _show(submit)
+            if stay:
+                return _stay(plane)
+            say("Each example goes through: kubectl apply --dry-run=server -f FILE")
+            return _show(submit)
         except KeyboardInterrupt:
             return 0 if stay else 130
         finally:
@@ -55,7 +58,6 @@ def _through_api_server(stack: ExitStack, plane: ControlPlane) -> Submit:
     flags = (_GATES, f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
     plane.register(stack.enter_context(Webhook(plane.folder, *flags)).ready().port, plane.certificates.ca)
     plane.wait_for_webhooks()
-    say("Each example goes through: kubectl apply --dry-run=server -f FILE")
 
     def submit(file: Path) -> tuple[Any, list[str]]:
         done = plane.kubectl("apply", "--dry-run=server", "-o", "json", "-f", file, check=False)
