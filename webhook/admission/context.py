@@ -7,7 +7,7 @@ from webhook.admission.submission import Submission
 from webhook.model.config import Config
 from webhook.model.kubelet import Kubelet
 from webhook.model.profile import MachineType, Region
-from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, Record, read_record
+from webhook.model.record import Record
 from webhook.model.shoot import HA_ANNOTATION, WORKERS_PATH, Worker
 from webhook.model.spelling import Names
 from webhook.model.text import quote
@@ -71,7 +71,7 @@ class Context:
 
     @cached_property
     def record(self) -> Record:
-        return read_record(self.shoot.metadata.annotations.get(RECORD_ANNOTATION)) or NO_RECORD
+        return self.shoot.record()
 
     def suggest(self, name: str, names: Names, otherwise: str) -> str:
         """A guess at what was meant. Guessing is slow, so a request gets only a few."""

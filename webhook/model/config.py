@@ -105,6 +105,9 @@ class Policy(ClosedModel):
     max_nodes_per_pool: Positive | None = None
     immutable_ha: StrictBool = Field(default=False, alias="immutableHA")
 
+    def allows(self, machine_type: str) -> bool:
+        return self.machine_types is None or any(fnmatchcase(machine_type, glob) for glob in self.machine_types)
+
 
 class Metering(ClosedModel):
     factors: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = Field(default_factory=dict)

@@ -9,6 +9,7 @@ from msgspec import field
 
 from webhook.model.errors import InputError, Problem
 from webhook.model.kubelet import NO_KUBELET, Int32, Kubelet, Wire, parse_custom
+from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, Record, read_record
 from webhook.model.schema import salvage
 from webhook.model.text import quote, shorten
 
@@ -228,6 +229,10 @@ class Shoot:
     def failure_tolerance(self) -> str | None:
         availability = self.spec.control_plane.high_availability
         return availability.failure_tolerance.type if availability else None
+
+    def record(self) -> Record:
+        """What the webhook wrote into it. Empty if the annotation is absent or unreadable."""
+        return read_record(self.metadata.annotations.get(RECORD_ANNOTATION)) or NO_RECORD
 
     def workers_by_name(self) -> dict[str, Worker]:
         """Of pools that share a name, the first."""

@@ -14,7 +14,7 @@ from webhook.admission.validation import Ruling, Validator, denies
 from webhook.model.config import Config, Mode
 from webhook.model.kubelet import MAX_PODS, RESERVED, Kubelet
 from webhook.model.profile import Profile
-from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, REFRESH_ANNOTATION, read_record
+from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION
 from webhook.model.shoot import Shoot
 from webhook.planning.capacity import Span, weighted_nodes
 
@@ -101,7 +101,7 @@ def _refreshes(shoot: Shoot, profile: Profile | None, config: Config) -> list[Po
     # Values go stale behind a closed gate too, but pools without any are not ours to count there.
     gated = gated_keys(config, shoot)
     plan = Plan(Submission(shoot, profile, shoot, profile), config, gated or RESERVED, refresh_all=True)
-    record = read_record(shoot.metadata.annotations.get(RECORD_ANNOTATION)) or NO_RECORD
+    record = shoot.record()
     refreshes = []
     for pool in plan.pools:
         worker, block = pool.worker, pool.outcome.block

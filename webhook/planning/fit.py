@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -126,14 +125,11 @@ class Search:
         ]
 
     def _constraints(self) -> Sequence[tuple[str, Callable[[MachineType], bool]]]:
-        workload, allowed = self._workload, self._config.policy.machine_types
+        workload, policy = self._workload, self._config.policy
         where = f"zone {listing(workload.zones)}" if workload.zones else "any zone of the region"
         return (
             ("is usable", lambda machine: machine.usable),
-            (
-                "is allowed by policy.machineTypes",
-                lambda m: allowed is None or any(fnmatchcase(m.name, each) for each in allowed),
-            ),
+            ("is allowed by policy.machineTypes", lambda machine: policy.allows(machine.name)),
             (f"is available in {where}", lambda machine: not self._region or bool(self._zones_for(machine))),
             (
                 f"has the architecture {quote(workload.architecture or '')}",

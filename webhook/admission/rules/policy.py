@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
 from webhook.admission.context import HA_ZONES, Context, Pool, is_ha
 from webhook.admission.registry import Finding, Scope, rule
@@ -47,9 +46,11 @@ def system_pools_have_an_allowed_architecture(pool: Pool, context: Context) -> I
 @rule("policy-machine-type", Action.DENY, switch=lambda config: config.policy.machine_types)
 def machine_types_are_allowed(pool: Pool, context: Context) -> Iterator[Finding]:
     """The landscape offers only some of the profile's machine types."""
-    name, allowed = pool.worker.machine.type, context.config.policy.machine_types or ()
-    if pool.machine and not any(fnmatchcase(name, pattern) for pattern in allowed):
-        message = f"machine type {quote(name)} is not allowed here; choose from {listing(allowed, 10)}"
+    name, policy = pool.worker.machine.type, context.config.policy
+    if pool.machine and not policy.allows(name):
+        message = (
+            f"machine type {quote(name)} is not allowed here; choose from {listing(policy.machine_types or (), 10)}"
+        )
         yield Finding(f"{pool.path}.machine.type", message, key=name)
 
 
