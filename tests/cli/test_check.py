@@ -26,7 +26,7 @@ from tests.support.objects import (
     shoot,
 )
 from webhook.cli.main import cli
-from webhook.model.documents import read_documents
+from webhook.model.markup.documents import read_documents
 
 ANALYTICS, DENIED = EXAMPLES / "shoots/analytics.yaml", EXAMPLES / "denied/ha-scale-to-zero.yaml"
 CLEAN = ANALYTICS.read_text()

@@ -1,7 +1,7 @@
 import pytest
 
-from webhook.model.documents import read_documents
 from webhook.model.errors import InputError
+from webhook.model.markup.documents import read_documents
 
 AS_KUBECTL_READS = """
 bools: [y, N, yes, Off, on, "y", tRue]

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from webhook.model.documents import Document
 from webhook.model.errors import InputError
+from webhook.model.markup.documents import Document
 from webhook.model.quantity import Quantity
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import describe, quote, shorten

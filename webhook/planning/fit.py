@@ -11,13 +11,13 @@ from webhook.admission.submission import Submission
 from webhook.model.config import Config
 from webhook.model.errors import InputError
 from webhook.model.kubelet import Kubelet
-from webhook.model.prices import Price
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.shoot import HA_ANNOTATION, Shoot
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import listing, quote
 from webhook.planning.capacity import Allocatable, allocatable, reported_memory
+from webhook.planning.formats.prices import Price
 from webhook.planning.preview import as_created
 
 

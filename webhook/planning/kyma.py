@@ -9,8 +9,8 @@ from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator
 from webhook.model.config import Config
 from webhook.model.errors import InputError
-from webhook.model.kyma import Parameters, Sizing
 from webhook.model.shoot import HA_ANNOTATION, Shoot
+from webhook.planning.formats.kyma import Parameters, Sizing
 
 SYSTEM_POOL = "cpu-worker-0"
 

@@ -11,11 +11,11 @@ from webhook.cli.render.data import print_json, print_yaml
 from webhook.cli.render.terminal import finish, note, say, table
 from webhook.model.config import Config
 from webhook.model.errors import InputError
-from webhook.model.prices import Price, read_prices
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.shoot import Shoot
 from webhook.model.text import count, quote
 from webhook.planning.fit import Candidate, Search, Workload
+from webhook.planning.formats.prices import Price, read_prices
 
 _SHOWN = 10
 

@@ -9,8 +9,8 @@ from webhook.cli.input.files import load, only
 from webhook.cli.render.data import print_json, print_yaml
 from webhook.cli.render.terminal import ACTION_COLOURS, Styled, finish, say
 from webhook.model.config import Config
-from webhook.model.documents import Document
-from webhook.model.kyma import Parameters
+from webhook.model.markup.documents import Document
+from webhook.planning.formats.kyma import Parameters
 from webhook.planning.kyma import judge_workers, workers_for
 
 

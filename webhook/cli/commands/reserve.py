@@ -5,11 +5,11 @@ import click
 from webhook.admission.reservation.formulas import FORMULAS, Node
 from webhook.admission.reservation.pods import UnknownInstanceTypeError
 from webhook.cli import options
+from webhook.cli.input.eni import read_eni_limits
 from webhook.cli.input.files import load
 from webhook.cli.render.data import print_json
 from webhook.cli.render.terminal import note, say, table
 from webhook.model.config import Config, EniMode, FormulaName, MaxPodsConfig
-from webhook.model.eni import read_eni_limits
 from webhook.model.errors import InputError
 from webhook.model.kubelet import CPU, EPHEMERAL_STORAGE, MEMORY
 from webhook.model.quantity import Quantity, approximate

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from webhook.model.documents import Document, read_documents
 from webhook.model.errors import InputError
+from webhook.model.markup.documents import Document, read_documents
 
 STDIN = "-"
 MAX_BYTES = 32 * 2**20

@@ -6,8 +6,8 @@ from pathlib import Path
 from webhook.admission.validation import check_rule_ids
 from webhook.cli.input.files import load, only
 from webhook.model.config import Config, FeatureGates
-from webhook.model.documents import Document
 from webhook.model.errors import InputError
+from webhook.model.markup.documents import Document
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
 
@@ -19,7 +19,7 @@ def load_config(file: str | None, gate_flags: Sequence[str], *, offline: bool = 
     gates = FeatureGates.read({"KubeReservedDefaults": offline, **stated, **_parse_gates(gate_flags)})
     max_pods = config.max_pods
     if file and max_pods.eni_limits_file:
-        from webhook.model.eni import read_eni_limits
+        from webhook.cli.input.eni import read_eni_limits
 
         limits = load(str(Path(file).parent / max_pods.eni_limits_file), read_eni_limits)
         max_pods = max_pods.model_copy(update={"eni_limits": limits | max_pods.eni_limits})

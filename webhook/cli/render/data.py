@@ -11,7 +11,7 @@ import yaml
 
 from webhook.admission.validation import Ruling
 from webhook.model.errors import InputError
-from webhook.model.scalars import resolve
+from webhook.model.markup.scalars import resolve
 
 
 class _Dumper(yaml.SafeDumper):

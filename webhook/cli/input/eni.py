@@ -7,8 +7,8 @@ from pydantic.alias_generators import to_pascal
 
 from webhook.model.base import Model
 from webhook.model.config import EniLimit, Positive
-from webhook.model.documents import Document
 from webhook.model.errors import InputError
+from webhook.model.markup.documents import Document
 from webhook.model.text import quote
 
 

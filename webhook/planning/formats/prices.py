@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from webhook.model.base import Model
-from webhook.model.documents import Document
+from webhook.model.markup.documents import Document
 from webhook.model.text import describe
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from webhook.model.errors import InputError
-from webhook.model.scalars import json_number, resolve
+from webhook.model.markup.scalars import json_number, resolve
 from webhook.model.text import quote
 
 MAX_DEPTH = 100

@@ -1,0 +1,1 @@
+"""YAML and JSON text, read as kubectl reads it."""

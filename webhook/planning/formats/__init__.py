@@ -1,0 +1,1 @@
+"""The files that the planning commands read, beside Shoots and profiles."""
