@@ -1,4 +1,4 @@
-"""A real etcd and kube-apiserver, with stand-in CRDs for Gardener's kinds."""
+"""A real etcd and kube-apiserver, with stand-in CRDs for Gardener's kinds or with gardener-apiserver."""
 
 import json
 import secrets
@@ -6,12 +6,13 @@ import subprocess
 from base64 import b64encode
 from contextlib import ExitStack
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, Self
 
 import yaml
 from cryptography.hazmat.primitives import serialization
 
-from dev import ROOT
+from dev import ROOT, gardener
 from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
 from dev.programs import CONTROL_PLANE, require
 from dev.webhook import Certificates
@@ -22,8 +23,11 @@ SHOOTS = f"{GARDENER}/namespaces/{NAMESPACE}/shoots"
 
 
 class ControlPlane(ExitStack):
-    def __init__(self, folder: Path, *flags: str) -> None:
+    def __init__(self, folder: Path, *flags: str, with_gardener: bool = False) -> None:
+        """`with_gardener` takes effect where `GARDENER_APISERVER` is set."""
         super().__init__()
+        self.gardener = gardener.program() if with_gardener else None
+        self._projects = iter(ascii_lowercase)
         self._programs, self._flags, self._token = require(*CONTROL_PLANE), flags, secrets.token_hex()
         self._etcd = f"http://{LOOPBACK}:{free_port()}"
         self.folder, self.port = folder, free_port()
@@ -35,10 +39,13 @@ class ControlPlane(ExitStack):
         try:
             self._start_etcd()
             self.start_api_server()
-            self.kubectl("create", "namespace", NAMESPACE)
-            self.kubectl("apply", "-f", ROOT / "manifests" / "crds")
-            for plural in ("shoots", "cloudprofiles", "namespacedcloudprofiles"):
-                self._wait_for(f"{GARDENER}/{plural}")
+            if self.gardener:
+                self._start_gardener(self.gardener)
+            else:
+                self.kubectl("apply", "-f", ROOT / "manifests" / "crds")
+                for plural in ("shoots", "cloudprofiles", "namespacedcloudprofiles"):
+                    self._wait_for(f"{GARDENER}/{plural}")
+            self.add_project(NAMESPACE)
         except BaseException:
             self.close()
             raise
@@ -67,8 +74,17 @@ class ControlPlane(ExitStack):
             "service-cluster-ip-range": "10.0.0.0/24",
             "disable-admission-plugins": "ServiceAccount",
         }
+        flags |= gardener.aggregation_flags(self.certificates) if self.gardener else {}
         self.api_server = self._start("kube-apiserver", flags, *self._flags)
         self._wait_for("/readyz")
+
+    def add_project(self, namespace: str) -> None:
+        self.kubectl("create", "namespace", namespace)
+        if self.gardener:
+            self.kubectl("create", "-f", "-", stdin=gardener.project(namespace, next(self._projects)))
+
+    def adapted(self, document: Any) -> Any:
+        return gardener.adapted(document) if self.gardener else document
 
     def write_kubeconfig(self, name: str, user: dict[str, str], port: int | None = None) -> Path:
         cluster = {
@@ -89,7 +105,7 @@ class ControlPlane(ExitStack):
     def kubectl(self, *args: str | Path, stdin: Any = None, check: bool = True) -> subprocess.CompletedProcess[str]:
         """`stdin` is text, or an object to send as JSON."""
         command = [self.kubectl_path, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder / 'cache'}", *args]
-        text = stdin if isinstance(stdin, str) else json.dumps(stdin)
+        text = stdin if isinstance(stdin, str) else json.dumps(self.adapted(stdin))
         done = subprocess.run(command, input=text, capture_output=True, text=True)
         if check and done.returncode:
             raise RuntimeError(f"kubectl {' '.join(map(str, args))}: {done.stderr}")
@@ -104,7 +120,7 @@ class ControlPlane(ExitStack):
         return {"Authorization": f"Bearer {self._token}"}
 
     def request(self, method: str, path: str, body: Any = None) -> tuple[int, bytes]:
-        payload = None if body is None else json.dumps(body).encode()
+        payload = None if body is None else json.dumps(self.adapted(body)).encode()
         return fetch(self.port, method, path, payload, self.authorization, self._tls)
 
     def register(self, port: int, ca: Path, label: str | None = None) -> None:
@@ -119,7 +135,19 @@ class ControlPlane(ExitStack):
 
     def wait_for_webhooks(self) -> None:
         probe = {"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": {"name": "probe"}}
-        wait_for(lambda: b"[profile-unknown]" in self.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhooks")
+        verdict = b"[profile-unknown]"
+        if self.gardener:  # Its own checks come first.
+            probe, verdict = yaml.safe_load((ROOT / "examples/denied/ha-minimum.yaml").read_text()), b"[ha-minimum]"
+        wait_for(lambda: verdict in self.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhooks")
+
+    def _start_gardener(self, program: str) -> None:
+        port, self._programs["gardener-apiserver"] = free_port(), program
+        flags = gardener.server_flags(port, self._etcd, self.kubeconfig, self.certificates)
+        audit = (flag for flag in self._flags if flag.startswith("--audit-"))
+        server = self._start("gardener-apiserver", flags, *audit)
+        self.kubectl("apply", "-f", "-", stdin=gardener.registration(port))
+        server.wait_until(lambda: self.request("GET", f"{GARDENER}/shoots")[0] == 200, "gardener-apiserver")
+        server.wait_until(lambda: self.kubectl("explain", "shoot.spec", check=False).returncode == 0, "its schema")
 
     def _start_etcd(self) -> None:
         peer = f"http://{LOOPBACK}:{free_port()}"

@@ -35,7 +35,7 @@ def main(stay: bool) -> int:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="shoot-admission-")))
         try:
             try:
-                plane = ControlPlane(folder)
+                plane = ControlPlane(folder, with_gardener=True)
             except MissingProgramError as error:
                 say(Styled("No API server: ", "yellow"), str(error))
                 return 1 if stay else _show(_directly(stack, folder))
@@ -52,15 +52,17 @@ def main(stay: bool) -> int:
 
 
 def _through_api_server(stack: ExitStack, plane: ControlPlane) -> Submit:
-    say("Starting etcd, kube-apiserver and the webhook on loopback ...")
+    say(f"Starting etcd, kube-apiserver{', gardener-apiserver' * bool(plane.gardener)} and the webhook on loopback ...")
     stack.enter_context(plane)
-    plane.kubectl("apply", "-f", PROFILE)
-    flags = (_GATES, f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
+    plane.kubectl("apply", "-f", "-", stdin=yaml.safe_load(PROFILE.read_text()))
+    (config := plane.folder / "config.yaml").write_text("reservation: {replaceGardenerDefault: true}")
+    flags = (_GATES, f"--config={config}", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
     plane.register(stack.enter_context(Webhook(plane.folder, *flags)).ready().port, plane.certificates.ca)
     plane.wait_for_webhooks()
 
     def submit(file: Path) -> tuple[Any, list[str]]:
-        done = plane.kubectl("apply", "--dry-run=server", "-o", "json", "-f", file, check=False)
+        shoot = yaml.safe_load(file.read_text())
+        done = plane.kubectl("apply", "--dry-run=server", "-o", "json", "-f", "-", stdin=shoot, check=False)
         return json.loads(done.stdout) if done.returncode == 0 else None, done.stderr.splitlines()
 
     return submit

@@ -5,7 +5,7 @@ import subprocess
 from dev import ROOT
 from dev.programs import require
 from webhook.admission.reservation.formulas import FORMULAS, Node, reserve
-from webhook.model.kubelet import MEMORY
+from webhook.model.keys import MEMORY
 from webhook.model.quantity import GI
 
 CHART = ROOT / "manifests" / "chart"

@@ -31,6 +31,14 @@ class Certificates:
         self.key.write_bytes(serving.key_pem)
         self.flags = [f"--tls-cert-file={self.certificate}", f"--tls-key-file={self.key}"]
 
+    def front_proxy(self) -> tuple[Path, Path, Path]:
+        """A CA of its own, which is its own client certificate, and its key."""
+        proxy = new_authority(datetime.now(UTC))
+        certificate, key = self.ca.with_name("proxy.crt"), self.ca.with_name("proxy.key")
+        certificate.write_bytes(proxy.certificate_pem)
+        key.write_bytes(proxy.key_pem)
+        return certificate, certificate, key
+
     def client(self) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=self.ca)
 

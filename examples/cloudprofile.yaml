@@ -10,6 +10,18 @@ spec:
   type: aws
   limits:
     maxNodesTotal: 500
+  kubernetes:
+    versions:
+    - {version: 1.34.3}
+    - {version: 1.33.5}
+    - {version: 1.32.9}
+  machineImages:
+  - name: gardenlinux
+    versions:
+    - {version: 1877.3.0, architectures: [amd64, arm64], cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+    - {version: 1877.2.0, architectures: [amd64, arm64], cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+  volumeTypes:
+  - {name: gp3, class: standard}
   machineTypes:
   - {name: t3.small, cpu: "2", gpu: "0", memory: 2Gi}
   - {name: m4.large, cpu: "2", gpu: "0", memory: 8Gi, usable: false}

@@ -5,8 +5,7 @@ metadata:
   name: ha-annotation
   namespace: garden-demo
 spec:
-  cloudProfile:
-    name: example
+  cloudProfile: {name: example}
   region: eu-west-1
   provider:
     type: aws
@@ -15,5 +14,6 @@ spec:
       machine: {type: m6i.large}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
       annotations: {shoot-admission/ha: "maybe"}

@@ -5,8 +5,7 @@ metadata:
   name: ha-scale-to-zero
   namespace: garden-demo
 spec:
-  cloudProfile:
-    name: example
+  cloudProfile: {name: example}
   region: eu-west-1
   provider:
     type: aws
@@ -15,9 +14,11 @@ spec:
       machine: {type: m6i.large}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
     - name: batch
       machine: {type: r6i.4xlarge}
       minimum: 0
       maximum: 10
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]

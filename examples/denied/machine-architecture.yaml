@@ -5,8 +5,7 @@ metadata:
   name: machine-architecture
   namespace: garden-demo
 spec:
-  cloudProfile:
-    name: example
+  cloudProfile: {name: example}
   region: eu-west-1
   provider:
     type: aws
@@ -15,4 +14,5 @@ spec:
       machine: {type: m7g.xlarge, architecture: amd64}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]

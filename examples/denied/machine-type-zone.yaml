@@ -5,8 +5,7 @@ metadata:
   name: machine-type-zone
   namespace: garden-demo
 spec:
-  cloudProfile:
-    name: example
+  cloudProfile: {name: example}
   region: eu-west-1
   provider:
     type: aws
@@ -15,6 +14,7 @@ spec:
       machine: {type: m6i.large}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
     - name: gpu
       machine: {type: g5.2xlarge}

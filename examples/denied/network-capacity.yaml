@@ -5,8 +5,7 @@ metadata:
   name: network-capacity
   namespace: garden-demo
 spec:
-  cloudProfile:
-    name: example
+  cloudProfile: {name: example}
   region: eu-west-1
   networking:
     pods: 100.64.0.0/23
@@ -17,4 +16,5 @@ spec:
       machine: {type: m6i.large}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]

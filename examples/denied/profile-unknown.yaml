@@ -15,4 +15,5 @@ spec:
       machine: {type: m6i.large}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]

@@ -5,8 +5,7 @@ metadata:
   name: analytics
   namespace: garden-demo
 spec:
-  cloudProfile:
-    name: example
+  cloudProfile: {name: example}
   region: eu-west-1
   kubernetes:
     version: 1.34.3
@@ -19,6 +18,7 @@ spec:
       machine: {type: m6i.large}
       minimum: 3
       maximum: 6
+      maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
     - name: batch
       machine: {type: r6i.4xlarge}

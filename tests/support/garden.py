@@ -1,10 +1,12 @@
 """One stored Shoot, and the ways in which clients update it. `tests/cluster` does the same with real ones."""
 
-import copy
 import json
 
-from tests.support.objects import config, profile, submission
+from tests.support import gardener
+from tests.support.gardener import clone
+from tests.support.objects import TODAY, config, profile, submission
 from webhook.admission.mutation import mutate
+from webhook.admission.validation import Validator
 from webhook.model.profile import read_profile
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -13,48 +15,64 @@ CLIENTS = ("put", "apply", "server-side", "edit")
 
 
 class Garden:
-    def __init__(self, client="put", gardener_defaults=False, **settings):
-        self.client, self.gardener_defaults = client, gardener_defaults
+    def __init__(self, client="put", gardener_defaults=False, stamp=False, **settings):
+        self.client, self.gardener_defaults, self.stamp = client, gardener_defaults, stamp
         self.stored = self.manifest = None
-        self.warnings = []
+        self.mutate, self.warnings = mutate, []
         self.configure(**settings)
         self.set_overrides(None)
 
     def configure(self, **settings):
         self.config = config(**settings)
+        self.validator = Validator(self.config)
 
-    def set_overrides(self, overrides):
-        self.profile = read_profile(profile(overrides))
+    def set_overrides(self, overrides, **spec):
+        self.profile_document = profile(overrides, **spec)
+        self.profile = read_profile(self.profile_document)
 
     def send(self, manifest):
-        """Create or update through the client, and return what is stored."""
-        incoming = copy.deepcopy(manifest)
+        """Create or update through the client, and return what is stored. Nothing is validated."""
+        self.stored, self.manifest = self._mutated(self._incoming(manifest)), clone(manifest)
+        return clone(self.stored)
+
+    def offer(self, manifest):
+        """The same, but store it only if Gardener and the rules admit it. Otherwise `warnings` has the reasons."""
+        mutated = self._mutated(self._incoming(manifest))
+        rulings = self.validator.judge_shoot(submission(mutated, self.stored, self.profile), TODAY)
+        denials = [each.rule for each in rulings if each.action == "deny"]
+        if denials := [*sorted(gardener.refusals(mutated, self.stored, self.profile_document)), *denials]:
+            self.warnings = denials
+            return False
+        self.stored, self.manifest = mutated, clone(manifest)
+        return True
+
+    def submit(self, incoming):
+        self.stored = self._mutated(clone(incoming))
+        return clone(self.stored)
+
+    def _incoming(self, manifest):
+        incoming = clone(manifest)
         if self.stored and self.client != "put":
-            incoming = _merge(copy.deepcopy(self.stored), self.manifest, incoming, self.client == "apply")
+            incoming = _merge(clone(self.stored), self.manifest, incoming, self.client == "apply")
             incoming["metadata"].pop("managedFields", None)
             incoming["metadata"].get("annotations", {}).pop(LAST_APPLIED, None)
         if self.client == "apply":
             incoming["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(manifest)
         if self.client == "server-side":
             incoming["metadata"]["managedFields"] = [{"operation": "Apply", "fieldsV1": _fields(manifest)}]
-        self.manifest = copy.deepcopy(manifest)
-        return self.submit(incoming)
+        return incoming
 
-    def submit(self, incoming):
+    def _mutated(self, incoming):
         first = submission(self._defaulted(incoming), self.stored, self.profile)
-        mutation = mutate(first, self.config)
+        mutation = self.mutate(first, self.config)
         mutated = self._defaulted(mutation.applied_to(first.shoot).document())
-        assert mutate(submission(mutated, self.stored, self.profile), self.config).patch == [], "second call"
-        self.stored, self.warnings = mutated, mutation.warnings
-        return copy.deepcopy(mutated)
+        assert self.mutate(submission(mutated, self.stored, self.profile), self.config).patch == [], "second call"
+        self.warnings = mutation.warnings
+        return mutated
 
     def _defaulted(self, document):
-        document = copy.deepcopy(document)
         if self.gardener_defaults:
-            document["spec"].setdefault("kubernetes", {}).setdefault("kubelet", {})
-            for holder in (document["spec"], *document["spec"]["provider"]["workers"]):
-                if (kubelet := holder.get("kubernetes", {}).get("kubelet")) is not None:
-                    kubelet.setdefault("failSwapOn", True)
+            gardener.add_defaults(document, self.stamp)
         return document
 
 

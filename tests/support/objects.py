@@ -17,6 +17,7 @@ EXAMPLES = ROOT / "examples"
 PROFILE_FILE = EXAMPLES / "cloudprofile.yaml"
 TODAY = date(2027, 1, 15)
 RECORD, REFRESH = "shoot-admission/reservations", "shoot-admission/refresh"
+ROLLOUT = "shoot-admission/rollout"
 OVERRIDES, HA = "shoot-admission/kube-reserved", "shoot-admission/ha"
 A, B, C = ZONES = ["eu-west-1a", "eu-west-1b", "eu-west-1c"]
 
@@ -31,6 +32,8 @@ def pool(name="a", type="m6i.large", minimum=1, maximum=3, zones=(A,), kubelet=N
     worker = {"name": name, "machine": {"type": type, **dict(machine)}, "minimum": minimum, "maximum": maximum}
     if kubelet is not None:
         worker["kubernetes"] = {"kubelet": kubelet}
+    if len(zones) >= 3:
+        worker["maxSurge"] = len(zones)
     if ha is not None:
         worker["annotations"] = {HA: ha}
     return copy.deepcopy({**worker, "zones": list(zones), **more})

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from webhook.admission.reservation.requests import Pools, read_requests
 from webhook.admission.submission import Submission
-from webhook.model.config import Config
+from webhook.model.config import Config, Mode
 from webhook.model.kubelet import Kubelet
 from webhook.model.profile import MachineType, Region
-from webhook.model.record import Record
+from webhook.model.record import NO_ENTRY, NO_RECORD, Owned, Record
 from webhook.model.shoot import HA_ANNOTATION, WORKERS_PATH, Worker
 from webhook.model.spelling import Names
 from webhook.model.text import quote
@@ -24,8 +25,13 @@ class Pool:
     machine: MachineType | None
     kubelet: Kubelet
     """The block in effect: its own, else the Shoot's."""
-    ha: bool | None
+    ha_unless_parked: bool | None
     """None if its annotation is unreadable."""
+
+    @property
+    def ha(self) -> bool | None:
+        """A `maximum` of 0 parks a pool, and its zones then do not make it HA."""
+        return self.ha_unless_parked if self.worker.maximum or HA_ANNOTATION in self.worker.annotations else False
 
     @property
     def path(self) -> str:
@@ -35,7 +41,7 @@ class Pool:
         return f"pool {quote(self.worker.name)}"
 
 
-def is_ha(worker: Worker, config: Config) -> bool | None:
+def is_ha_unless_parked(worker: Worker, config: Config) -> bool | None:
     annotation = worker.annotations.get(HA_ANNOTATION)
     if annotation is not None:
         return {"true": True, "false": False}.get(annotation.lower())
@@ -62,7 +68,7 @@ class Context:
                 stored.get(worker.name),
                 machines.get(worker.machine.type),
                 shoot.kubelet_of(worker),
-                is_ha(worker, config),
+                is_ha_unless_parked(worker, config),
             )
             for index, worker in enumerate(shoot.workers)
         ]
@@ -72,6 +78,29 @@ class Context:
     @cached_property
     def record(self) -> Record:
         return self.shoot.record()
+
+    @cached_property
+    def stored_record(self) -> Record:
+        return self.old.record() if self.old else NO_RECORD
+
+    @cached_property
+    def _withdrawn(self) -> Pools:
+        return read_requests(self.shoot, self.old, self.stored_record).withdraw
+
+    def withdraws(self, pool: Pool) -> bool:
+        """Whether this update may take the webhook's values out of the stored pool."""
+        leaving = self.config.reservation.mode is Mode.WITHDRAW or self._withdrawn.covers(pool.worker.name)
+        return leaving and pool.stored is not None
+
+    def owned(self, pool: Pool, key: str) -> Owned | None:
+        """The webhook's, if the value in the pool's block is."""
+        owned = self.record.pools.get(pool.worker.name, NO_ENTRY).owned.get(key) if pool.worker.kubelet else None
+        return owned if owned and owned.value == pool.kubelet.values.get(key) else None
+
+    def zones_open_to(self, pool: Pool) -> list[str]:
+        """The zones that have the pool's machine type, and that it does not list yet."""
+        zones = [zone for zone, lacks in (self.region or {}).items() if pool.worker.machine.type not in lacks]
+        return [zone for zone in zones if zone not in pool.worker.zones]
 
     def suggest(self, name: str, names: Names, otherwise: str) -> str:
         """A guess at what was meant. Guessing is slow, so a request gets only a few."""

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NamedTuple
 
 import msgspec
 
 from webhook.admission.patch import Operation, set_annotation, set_blocks
-from webhook.admission.reservation.plan import Plan, gated_keys
+from webhook.admission.reservation.plan import Plan
+from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.submission import Submission
 from webhook.model.config import Config, Mode
-from webhook.model.kubelet import NO_KEYS
-from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION, Owned, Source
+from webhook.model.keys import NO_KEYS
+from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
 
@@ -44,37 +46,36 @@ class Mutation:
         return Shoot.of(document, shoot.namespace)
 
 
-def mutate(submission: Submission, config: Config) -> Mutation:
-    shoot = submission.shoot
+def mutate(submission: Submission, config: Config, today: date = date.min) -> Mutation:
+    """`today` says which exceptions have expired."""
+    shoot, mode = submission.shoot, config.reservation.mode
     if problems := submission.new_problems():
         return Mutation(warnings=[f"nothing injected: {problems[0].field}: {problems[0].message}"])
 
-    gated = NO_KEYS if shoot.problems else gated_keys(config, shoot)
+    gated = gated_keys(config, shoot)
     if not gated and not _has_our_annotations(shoot) and not _has_our_annotations(submission.old):
         return Mutation()
 
-    preview = config.reservation.mode is Mode.OFF
-    plan = Plan(submission, config, NO_KEYS if preview else gated)
-    operations = list(set_blocks(shoot, [(pool.index, pool.outcome.block) for pool in plan.pools]))
+    plan = Plan(Update(submission, config, gated if mode.computes else NO_KEYS, today))
+    operations = list(set_blocks(shoot, [(each.pool.index, each.outcome.block) for each in plan.pools]))
     operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
     warnings = plan.warnings
-    if preview and gated:
+    if mode is Mode.OFF and gated:
         warnings += [
             f"pool {quote(each.pool)}: mode Off; would write {each.describe()}"
-            for each in _injections(Plan(submission, config, gated))
-            if any(owned.source is not Source.SHOOT for owned in each.values.values())
+            for each in _injections(Plan(Update(submission, config, gated, today)))
+            if any(owned.computed for owned in each.values.values())
         ]
     return Mutation(operations, list(dict.fromkeys(warnings)), _injections(plan))
 
 
 def _has_our_annotations(shoot: Shoot | None) -> bool:
-    annotations = shoot.metadata.annotations if shoot else {}
-    return RECORD_ANNOTATION in annotations or REFRESH_ANNOTATION in annotations
+    return shoot is not None and any(key in shoot.metadata.annotations for key in OUR_ANNOTATIONS)
 
 
 def _injections(plan: Plan) -> list[Injection]:
     return [
-        Injection(pool.worker.name, pool.outcome.written, pool.trigger or "the user changed its source")
-        for pool in plan.pools
-        if pool.outcome.written
+        Injection(each.pool.name, each.outcome.written, each.trigger or "the user changed its source")
+        for each in plan.pools
+        if each.outcome.written
     ]

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from webhook.model.kubelet import Settings
+from webhook.model.kubelet import Kubelet
+from webhook.model.settings import Settings
 from webhook.model.shoot import Shoot
 
 Operation: TypeAlias = dict[str, Any]
 
 
-def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Settings | None]]) -> Iterator[Operation]:
+def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Kubelet | None]]) -> Iterator[Operation]:
     """Give the pool at each index that kubelet block, or none."""
     as_sent: list[Any] = []
     for index, block in blocks:
@@ -19,11 +20,11 @@ def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Settings | None]]) -> I
                 as_sent = as_sent or shoot.document()["spec"]["provider"]["workers"]
                 yield _remove(f"{path}/kubelet" if len(as_sent[index]["kubernetes"]) > 1 else path)
         elif kubernetes is None:
-            yield _add(path, {"kubelet": block})
+            yield _add(path, {"kubelet": block.settings})
         elif kubernetes.kubelet is None:
-            yield _add(f"{path}/kubelet", block)
-        else:
-            yield from _changes(f"{path}/kubelet", kubernetes.kubelet.settings, block)
+            yield _add(f"{path}/kubelet", block.settings)
+        elif kubernetes.kubelet is not block:
+            yield from _changes(f"{path}/kubelet", kubernetes.kubelet.settings, block.settings)
 
 
 def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operation]:

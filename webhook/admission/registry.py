@@ -18,6 +18,8 @@ class Finding(NamedTuple):
     """How far off it is. An update that does not raise this only reduces a stored violation."""
     advisory: bool = False
     """Never more than a warning."""
+    consequence: bool = False
+    """Another finding hides it. It is not reported, but in a stored Shoot it is tolerated like any other."""
 
 
 class Scope(Enum):
@@ -65,6 +67,8 @@ def rule(
     """Register a function of `(Pool, Context)`, of `(Context)` or of `(Profile)`, as `scope` says."""
 
     def register(check: _Check) -> _Check:
+        if rule_id in RULES:
+            raise ValueError(f"the rule id {rule_id} is registered twice")
         RULES[rule_id] = Rule(rule_id, default, scope, check, family or rule_id, switch)
         FAMILIES.setdefault(family or rule_id, []).append(RULES[rule_id])
         return check

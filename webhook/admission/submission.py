@@ -32,7 +32,7 @@ class Submission:
     def outruns_profile(self) -> bool:
         """Whether the request brings in something that the profile lacks, and that a newer one might have."""
         shoot, catalog = self.shoot, self.catalog
-        if self.profile is None or catalog is None or (self.profile.parent and not self.profile.has_parent):
+        if self.profile is None or catalog is None or (self.profile.parent and not self.profile.parent_profile):
             return self.old is None or self.old.spec != shoot.spec
         old = self.old if self.old_profile is self.profile else None
         if old and old.spec.region != shoot.spec.region:
@@ -58,6 +58,7 @@ class Submission:
 def _by_pool(shoot: Shoot) -> Iterator[tuple[str, str]]:
     """Each problem with the pool's name in place of its index, which an update may change."""
     for problem in shoot.problems:
-        head, found, tail = problem.field.partition(".workers[")
-        index, _, rest = tail.partition("]")
-        yield (f"{head}[{shoot.workers[int(index)].name}]{rest}" if found else head), problem.message
+        if problem.pool_index is None:
+            yield problem.field, problem.message
+        else:
+            yield f"{shoot.workers[problem.pool_index].name}{problem.field.partition(']')[2]}", problem.message

@@ -13,6 +13,7 @@ from webhook.admission.submission import Submission
 from webhook.model.config import Action, Config, Exemption
 from webhook.model.errors import InputError, Problem
 from webhook.model.profile import Profile
+from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
 
@@ -72,12 +73,16 @@ class Validator:
             return [Ruling.refusing(limit, OBJECT_LIMIT)]
         if problems := submission.new_problems():
             return [Ruling.refusing(problem, FIELD_INVALID) for problem in problems]
-        if old and old.spec == shoot.spec:
+        if old and old.spec == shoot.spec and HA_ANNOTATION not in shoot.metadata.annotations:
             return []
 
         found = _run(Context(submission, self._config), self._shoot_rules, self._pool_rules)
+        found = [each for each in found if not each[2].consequence]
         if found and old:
-            stored = Context(Submission(old, submission.old_profile), self._config)
+            # What a missing profile hid was there all along.
+            known = submission.old_profile and submission.old_profile.catalog
+            profile = submission.old_profile if known or not submission.catalog else submission.profile
+            stored = Context(Submission(old, profile), self._config)
             related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
             of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
             found = _ratchet(found, _run(stored, of_shoot, of_pool))
@@ -98,9 +103,7 @@ class Validator:
         action = rule.action(self._config)
         if finding.advisory and action is Action.DENY:
             action = Action.WARN
-        exemption = next(
-            (each for each in self._config.exceptions if each.covers(rule.id, namespace, name, today)), None
-        )
+        exemption = self._config.exemption(rule.id, namespace, name, today)
         message = finding.message if isinstance(finding.message, str) else finding.message()
         return Ruling(rule.id, Action.AUDIT if exemption else action, finding.field, message, exemption)
 

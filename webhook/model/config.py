@@ -3,11 +3,13 @@
 from datetime import date
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field, PlainValidator, StrictBool
 
 from webhook.model.base import ClosedModel
+from webhook.model.keys import MANAGED, Keys
 from webhook.model.selector import Selector
 from webhook.model.text import describe
 
@@ -24,6 +26,11 @@ class Mode(StrEnum):
     INITIAL = "Initial"
     AUTO = "Auto"
     RECREATE = "Recreate"
+    WITHDRAW = "Withdraw"
+
+    @property
+    def computes(self) -> bool:
+        return self not in (Mode.OFF, Mode.WITHDRAW)
 
 
 def _false_means(word: str) -> BeforeValidator:
@@ -51,6 +58,12 @@ class FeatureGates(ClosedModel):
     kube_reserved_defaults: StrictBool = Field(default=False, alias="KubeReservedDefaults")
     worker_pool_validation: StrictBool = Field(default=True, alias="WorkerPoolValidation")
     max_pods_defaults: StrictBool = Field(default=False, alias="MaxPodsDefaults")
+
+    @cached_property
+    def keys(self) -> Keys:
+        """The managed keys whose gate is on."""
+        gates = self.model_dump(by_alias=True)
+        return frozenset(name for name, key in MANAGED.items() if gates[key.gate])
 
 
 class ReservationConfig(ClosedModel):
@@ -129,3 +142,6 @@ class Config(ClosedModel):
     max_pods: MaxPodsConfig = Field(default_factory=MaxPodsConfig)
     policy: Policy = Field(default_factory=Policy)
     metering: Metering = Field(default_factory=Metering)
+
+    def exemption(self, rule: str, namespace: str, name: str, today: date) -> Exemption | None:
+        return next((each for each in self.exceptions if each.covers(rule, namespace, name, today)), None)

@@ -21,3 +21,8 @@ class Problem:
 
     field: str
     message: str
+
+    @property
+    def pool_index(self) -> int | None:
+        index = self.field.removeprefix("spec.provider.workers[").partition("]")[0]
+        return int(index) if index.isdecimal() else None

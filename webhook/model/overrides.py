@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from webhook.model.errors import InputError, Problem
-from webhook.model.kubelet import RESERVED_KEYS, Values
+from webhook.model.keys import RESERVED_KEYS, Values
 from webhook.model.markup.documents import read_documents
 from webhook.model.quantity import Quantity
 from webhook.model.spelling import did_you_mean

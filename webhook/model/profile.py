@@ -40,6 +40,11 @@ class _Region(Model):
     zones: tuple[_Zone, ...] = ()
 
 
+class _Capability(Model):
+    name: str
+    values: tuple[str, ...] = ()
+
+
 class _Limits(Model):
     max_nodes_total: int | None = None
 
@@ -50,6 +55,7 @@ class _Parent(Model):
 
 class _Spec(Model):
     machine_types: tuple[_MachineType, ...] = ()
+    machine_capabilities: tuple[_Capability, ...] = ()
     regions: tuple[_Region, ...] = ()
     limits: _Limits | None = None
     parent: _Parent | None = None
@@ -97,6 +103,10 @@ class Catalog:
     machine_types: Mapping[str, MachineType]
     regions: Mapping[str, Region]
     max_nodes: int | None
+    architecture: str = ""
+    """That of every machine type without a capability of its own, if `machineCapabilities` has only one."""
+    uncommitted: frozenset[str] = frozenset()
+    """Those machine types."""
 
     @cached_property
     def machine_type_names(self) -> Names:
@@ -111,10 +121,13 @@ class Catalog:
         return {zone: name for name, region in reversed(list(self.regions.items())) for zone in region}
 
     def over(self, parent: "Catalog") -> "Catalog":
+        """`MergeCloudProfiles`."""
+        names = self.uncommitted if parent.architecture else ()
+        defaulted = {name: replace(self.machine_types[name], architecture=parent.architecture) for name in names}
         return Catalog(
-            {**parent.machine_types, **self.machine_types},
+            {**parent.machine_types, **self.machine_types, **defaulted},
             {**parent.regions, **self.regions},
-            parent.max_nodes if self.max_nodes is None else self.max_nodes,
+            self.max_nodes or parent.max_nodes,
         )
 
 
@@ -127,33 +140,43 @@ class Profile:
     catalog: Catalog | None
     """What Shoots may use. None for a NamespacedCloudProfile that is not reconciled yet."""
     overrides: Overrides
-    inherited: tuple[Overrides, ...] = ()
+    reconciled: Overrides | None = None
+    """Those in a NamespacedCloudProfile's status, where its own fields and its parent's are merged."""
     parent: ProfileRef | None = None
-    has_parent: bool = False
+    parent_profile: "Profile | None" = None
     _winners: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
+    def _layers(self) -> list[Overrides]:
+        layers = (self.overrides, self.reconciled, self.parent_profile and self.parent_profile.overrides)
+        return [layer for layer in layers if layer]
+
+    @cached_property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(each for layer in (self.overrides, *self.inherited) for each in layer.problems))
+        return list(dict.fromkeys(each for layer in self._layers for each in layer.problems))
 
     def overrides_for(self, machine: MachineType) -> Mapping[str, Override]:
         """The override that wins each key. Remembered, which the number of machine types bounds."""
         winners = self._winners.get(machine.name)
         if winners is None:
-            layers = (self.overrides, *self.inherited)
-            ranked = [override for layer in layers for override in layer.matching(machine.name)]
+            ranked = [override for layer in self._layers for override in layer.matching(machine.name)]
             winners = self._winners[machine.name] = {key: each for each in reversed(ranked) for key in each.values}
         return winners
 
+    def operators_overrides_for(self, machine: MachineType) -> Mapping[str, Override]:
+        """Without a tenant's: those of the CloudProfile alone."""
+        operators = self if self.ref.kind == CLOUD_PROFILE else self.parent_profile
+        return operators.overrides_for(machine) if operators else {}
+
     def under(self, parent: "Profile | None") -> "Profile":
         """With the parent's overrides, which Gardener does not merge into the status."""
-        return replace(self, inherited=(*self.inherited, parent.overrides), has_parent=True) if parent else self
+        return replace(self, parent_profile=parent) if parent else self
 
     def merged_with(self, parent: "Profile | None") -> "Profile":
         """As Gardener will reconcile it."""
         if parent is None:
             return self
-        return replace(self, catalog=self.own.over(parent.own), inherited=(parent.overrides,), has_parent=True)
+        return replace(self, catalog=self.own.over(parent.own), reconciled=None, parent_profile=parent)
 
 
 def parse_profile(kind: str, text: Json) -> Profile:
@@ -179,7 +202,7 @@ def read_profile(document: Any) -> Profile:
         own,
         _catalog(reconciled) if reconciled else None,
         overrides,
-        inherited=(_overrides(None, reconciled, "status.cloudProfileSpec"),) if reconciled else (),
+        reconciled=_overrides(None, reconciled, "status.cloudProfileSpec") if reconciled else None,
         parent=ProfileRef(CLOUD_PROFILE, parsed.spec.parent.name) if parsed.spec.parent else None,
     )
 
@@ -194,15 +217,21 @@ def _overrides(annotation: str | None, spec: _Spec, path: str) -> Overrides:
 
 
 def _catalog(spec: _Spec) -> Catalog:
+    defined = next((each.values for each in spec.machine_capabilities if each.name == "architecture"), ())
     return Catalog(
-        {machine.name: machine for machine in map(_machine_type, spec.machine_types)},
+        {each.name: _machine_type(each, defined) for each in spec.machine_types},
         {each.name: {zone.name: zone.unavailable_machine_types for zone in each.zones} for each in spec.regions},
-        spec.limits.max_nodes_total if spec.limits else None,
+        (spec.limits.max_nodes_total or None) if spec.limits else None,
+        defined[0] if len(defined) == 1 else "",
+        frozenset(each.name for each in spec.machine_types if not (each.capabilities or each.architecture))
+        if spec.parent
+        else frozenset(),
     )
 
 
-def _machine_type(wire: _MachineType) -> MachineType:
-    capable = wire.capabilities.architecture if wire.capabilities else ()
+def _machine_type(wire: _MachineType, defined: tuple[str, ...]) -> MachineType:
+    """`GetArchitecture`."""
+    capable = (wire.capabilities.architecture if wire.capabilities else ()) or defined
     return _shared(
         name=wire.name,
         cpu_milli=wire.cpu.milli,

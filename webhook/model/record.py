@@ -1,15 +1,19 @@
 """The `shoot-admission/reservations` annotation: what the webhook wrote into a Shoot."""
 
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import msgspec
 
-from webhook.model.kubelet import ALL_KEYS, MAX_PODS, Kubelet, parse_custom
+from webhook.model.keys import ALL_KEYS, MAX_PODS, RESERVED, Path
+from webhook.model.kubelet import Kubelet, parse_custom
 from webhook.model.quantity import Quantity
 
 RECORD_ANNOTATION = "shoot-admission/reservations"
 REFRESH_ANNOTATION = "shoot-admission/refresh"
+ROLLOUT_ANNOTATION = "shoot-admission/rollout"
+OUR_ANNOTATIONS = (RECORD_ANNOTATION, REFRESH_ANNOTATION, ROLLOUT_ANNOTATION)
 
 
 class Source(StrEnum):
@@ -22,11 +26,28 @@ class Owned(msgspec.Struct, frozen=True, array_like=True, gc=False):
     value: Quantity
     source: Source
 
+    @property
+    def computed(self) -> bool:
+        """Otherwise it only repeats the Shoot level."""
+        return self.source is not Source.SHOOT
+
+
+Ours: TypeAlias = Mapping[str, Owned]
+
+
+def has_reservation(owned: Ours) -> bool:
+    """Whether a pool with these values is adopted."""
+    return any(each.computed for key, each in owned.items() if key in RESERVED)
+
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     machine_type: str = msgspec.field(name="type")
     created: bool = False
     owned: dict[str, Owned] = {}
+    pinned: tuple[Path, ...] = ()
+    """The user's leaves in a created block that could be mistaken for copies."""
+    former: dict[str, Quantity] = {}
+    """Values that were ours until we changed them, and that a client without the record keeps sending."""
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -36,6 +57,11 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The Shoot-level block that the pools were settled against. It dates the copies in an export."""
     refresh: str = ""
     """The last value of the refresh annotation."""
+    refreshes: tuple[str, ...] = ()
+    """Digests of the values before it, the latest first."""
+    rollout: str = ""
+    rollouts: tuple[str, ...] = ()
+    """The same for the rollout annotation."""
 
     def encode(self) -> str:
         return _encode(self).decode()

@@ -13,7 +13,7 @@ from webhook.model.errors import Problem
 from webhook.model.spelling import Names, letters_apart
 from webhook.model.text import describe, quote, shorten
 
-_MAX_PROBLEMS = 100
+MAX_PROBLEMS = 100
 _EXPECTED: dict[type, tuple[type, str]] = {
     inspect.StructType: (dict, "a map"),
     inspect.DictType: (dict, "a map"),
@@ -30,7 +30,7 @@ def salvage(document: dict[str, Any], wire: type) -> list[Problem]:
 
     def keep(value: Any, schema: inspect.Type, path: str) -> bool:
         if complaint := _complaint(value, schema):
-            if len(problems) < _MAX_PROBLEMS:
+            if len(problems) < MAX_PROBLEMS:
                 problems.append(Problem(path, complaint))
             return False
         for key, child, child_path in list(_children(value, schema, path)):
@@ -89,6 +89,8 @@ def _complaint(value: Any, schema: inspect.Type) -> str | None:
         except ValueError as error:
             return str(error)
         return None
+    if isinstance(schema, inspect.UnionType):  # Kubernetes' IntOrString.
+        return None if isinstance(value, str) else _complaint(value, schema.types[0])
     if type(schema) not in _EXPECTED:
         return None
     kind, name = _EXPECTED[type(schema)]
@@ -105,7 +107,7 @@ def _complaint(value: Any, schema: inspect.Type) -> str | None:
 
 
 def _unwrap(schema: inspect.Type) -> inspect.Type:
-    if isinstance(schema, inspect.UnionType):
+    if isinstance(schema, inspect.UnionType) and len(schema.types) == 2:  # Optional.
         schema = schema.types[0]
     if isinstance(schema, inspect.CustomType) and hasattr(schema.cls, "schema"):
         return _schema(schema.cls.schema)

@@ -8,9 +8,10 @@ import msgspec
 from msgspec import field
 
 from webhook.model.errors import InputError, Problem
-from webhook.model.kubelet import NO_KUBELET, Int32, Kubelet, Wire, parse_custom
+from webhook.model.keys import Int32
+from webhook.model.kubelet import NO_KUBELET, Kubelet, Wire, parse_custom
 from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, Record, read_record
-from webhook.model.schema import salvage
+from webhook.model.schema import MAX_PROBLEMS, salvage
 from webhook.model.text import quote, shorten
 
 GROUP = "core.gardener.cloud"
@@ -42,12 +43,18 @@ class Machine(Wire, frozen=True):
 
 
 class Volume(Wire, frozen=True):
+    name: str = ""
     type: str = ""
     size: str = ""
+    encrypted: bool | None = None
 
 
 class Cri(Wire, frozen=True):
-    name: str = "containerd"
+    name: str = ""
+
+
+class Present(Wire, frozen=True):
+    """A map whose content does not matter."""
 
 
 class SystemComponents(Wire, frozen=True):
@@ -67,7 +74,13 @@ class Worker(Wire, frozen=True):
     annotations: dict[str, str] = {}
     machine: Machine = Machine()
     volume: Volume = Volume()
+    data_volumes: list[Volume] = []
+    kubelet_data_volume_name: str = ""
+    provider_config: msgspec.Raw = msgspec.Raw(b"null")
     cri: Cri = Cri()
+    max_surge: Int32 | str | None = None
+    max_unavailable: Int32 | str | None = None
+    control_plane: Present | None = None
     system_components: SystemComponents = SystemComponents()
     update_strategy: str = ""
     kubernetes: WorkerKubernetes | None = None
@@ -75,10 +88,6 @@ class Worker(Wire, frozen=True):
     @property
     def kubelet(self) -> Kubelet | None:
         return self.kubernetes.kubelet if self.kubernetes else None
-
-    @property
-    def updates_in_place(self) -> bool:
-        return self.update_strategy in ("AutoInPlaceUpdate", "ManualInPlaceUpdate")
 
 
 class Provider(Wire, frozen=True):
@@ -88,12 +97,19 @@ class Provider(Wire, frozen=True):
 
 class ControllerManager(Wire, frozen=True):
     node_cidr_mask_size: Int32 | None = field(default=None, name="nodeCIDRMaskSize")
+    node_cidr_mask_size_ipv6: Int32 | None = field(default=None, name="nodeCIDRMaskSizeIPv6")
+
+
+class KubeProxy(Wire, frozen=True):
+    enabled: bool = True
+    mode: str = ""
 
 
 class Kubernetes(Wire, frozen=True):
     version: str = ""
     kubelet: Kubelet | None = None
     kube_controller_manager: ControllerManager = ControllerManager()
+    kube_proxy: KubeProxy = KubeProxy()
 
 
 class Networking(Wire, frozen=True):
@@ -148,7 +164,25 @@ class InPlaceUpdates(Wire, frozen=True):
     pending_worker_updates: PendingUpdates = PendingUpdates()
 
 
+class Named(Wire, frozen=True):
+    name: str = ""
+
+
+class Rotation(Wire, frozen=True):
+    pending_workers_rollouts: list[Named] = []
+
+
+class Rotations(Wire, frozen=True):
+    certificate_authorities: Rotation = Rotation()
+    service_account_key: Rotation = Rotation()
+
+
+class Credentials(Wire, frozen=True):
+    rotation: Rotations = Rotations()
+
+
 class Status(Wire, frozen=True):
+    credentials: Credentials = Credentials()
     in_place_updates: InPlaceUpdates = InPlaceUpdates()
 
 
@@ -215,6 +249,22 @@ class Shoot:
             return _decode_document(self._source())
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(f"the Shoot is not valid JSON: {shorten(str(error), 200)}") from None
+
+    def same_but_blocks(self, other: "Shoot") -> bool:
+        """Whether the two have the same `spec`, unknown fields included, apart from the pools' kubelet blocks."""
+        return bool(self._spec_without_blocks() == other._spec_without_blocks())
+
+    def _spec_without_blocks(self) -> Any:
+        spec = self.document().get("spec")
+        for worker in spec["provider"]["workers"] if spec and self.workers else ():
+            if isinstance(worker, dict) and isinstance(kubernetes := worker.pop("kubernetes", None) or {}, dict):
+                worker["kubernetes"] = {key: value for key, value in kubernetes.items() if key != "kubelet"}
+        return spec
+
+    @property
+    def has_more_problems(self) -> bool:
+        """Whether `problems` may be cut short."""
+        return len(self.problems) >= MAX_PROBLEMS
 
     @property
     def profile_ref(self) -> ProfileRef:

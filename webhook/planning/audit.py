@@ -8,11 +8,15 @@ from datetime import date
 from hashlib import sha256
 
 from webhook.admission.limits import exceeded_limit
-from webhook.admission.reservation.plan import Plan, gated_keys
+from webhook.admission.reservation.plan import Plan
+from webhook.admission.reservation.requests import ALL, Pools
+from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
-from webhook.model.config import Config, Mode
-from webhook.model.kubelet import MAX_PODS, RESERVED, Kubelet
+from webhook.gardener.defaults import has_static_memory, reserved_memory
+from webhook.gardener.effects import Effect
+from webhook.model.config import Config
+from webhook.model.keys import RESERVED
 from webhook.model.profile import Profile
 from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION
 from webhook.model.shoot import Shoot
@@ -70,13 +74,13 @@ class Summary:
 def audit(shoot: Shoot, profile: Profile | None, config: Config, validator: Validator, today: date) -> ShootAudit:
     submission = Submission(shoot, profile)
     settled = shoot.problems or shoot.metadata.deletion_timestamp or exceeded_limit(submission)
-    refreshes = [] if settled else _refreshes(shoot, profile, config)
-    acts = refreshes and gated_keys(config, shoot) and config.reservation.mode is not Mode.OFF
+    refreshes = [] if settled else _refreshes(shoot, profile, config, today)
+    acts = refreshes and gated_keys(config, shoot) and config.reservation.mode.computes
     return ShootAudit(
         shoot.namespace,
         shoot.metadata.name,
         validator.judge_shoot(submission, today),
-        [worker.name for worker in shoot.workers if shoot.kubelet_of(worker).has_static_memory],
+        [worker.name for worker in shoot.workers if has_static_memory(shoot.kubelet_of(worker))],
         refreshes,
         _command(shoot, refreshes) if acts else None,
         Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers]),
@@ -97,23 +101,25 @@ def summarize(audits: Sequence[ShootAudit]) -> Summary:
     )
 
 
-def _refreshes(shoot: Shoot, profile: Profile | None, config: Config) -> list[PoolRefresh]:
+def _refreshes(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> list[PoolRefresh]:
     # Values go stale behind a closed gate too, but pools without any are not ours to count there.
     gated = gated_keys(config, shoot)
-    plan = Plan(Submission(shoot, profile, shoot, profile), config, gated or RESERVED, refresh_all=True)
+    update = Update(Submission(shoot, profile, shoot, profile), config, gated or RESERVED, today)
+    update.history.requests = update.history.requests._replace(refresh=Pools([ALL]))
+    plan = Plan(update)
     record = shoot.record()
     refreshes = []
     for pool in plan.pools:
-        worker, block = pool.worker, pool.outcome.block
-        before, after = shoot.kubelet_of(worker), shoot.kubelet if block is None else Kubelet.parse(block)
+        worker = pool.pool.worker
+        before, after = shoot.kubelet_of(worker), pool.kubelet
         changed = [key for key in {**before.values, **after.values} if before.values.get(key) != after.values.get(key)]
         stale = worker.name in record.pools and bool(record.pools[worker.name].owned)
         if changed and (stale or gated):
             changes = ", ".join(
                 f"{key} {before.values.get(key, 'unset')} -> {after.values.get(key, 'unset')}" for key in changed
             )
-            replaced = changed != [MAX_PODS] and not worker.updates_in_place
-            memory = after.memory.value - before.memory.value
+            replaced = update.effects.on(worker, after).effect is Effect.REPLACED
+            memory = reserved_memory(after).value - reserved_memory(before).value
             refreshes.append(
                 PoolRefresh(worker.name, stale, changes, Span.of(worker, int(replaced)), Span.of(worker, memory))
             )

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from webhook.admission.reservation.formulas import Node, Term, Terms, reserve
 from webhook.admission.reservation.pods import max_pods
+from webhook.gardener.defaults import DEFAULT_MAX_PODS
 from webhook.model.config import FormulaName, MaxPodsConfig
-from webhook.model.kubelet import DEFAULT_MAX_PODS, Kubelet
+from webhook.model.kubelet import Kubelet
 from webhook.model.quantity import Quantity
 from webhook.planning.capacity import Allocatable, allocatable
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from webhook.admission.reservation.formulas import Node, reserve
 from webhook.model.config import FormulaName
-from webhook.model.kubelet import CPU, MEMORY
+from webhook.model.keys import CPU, MEMORY
 from webhook.model.profile import MachineType
 from webhook.model.quantity import Quantity
 from webhook.planning.histogram import DAY, DecayingHistogram

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from webhook.gardener.defaults import eviction, reserved_cpu, reserved_memory
 from webhook.model.config import Metering
 from webhook.model.kubelet import Kubelet
 from webhook.model.shoot import Worker
@@ -32,8 +33,8 @@ class Span(NamedTuple):
 
 def allocatable(cpu_milli: int, memory: int, kubelet: Kubelet) -> Allocatable:
     return Allocatable(
-        max(cpu_milli - kubelet.cpu.milli, 0),
-        max(memory - kubelet.memory.value - kubelet.eviction.of(memory), 0),
+        max(cpu_milli - reserved_cpu(kubelet).milli, 0),
+        max(memory - reserved_memory(kubelet).value - eviction(kubelet).of(memory), 0),
     )
 
 

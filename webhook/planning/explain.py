@@ -1,23 +1,24 @@
 """Why each pool has the numbers that it has."""
 
-from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from webhook.admission.context import HA_ZONES, Context, Pool
-from webhook.admission.reservation.defaults import Default, defaults_for, disk_of
-from webhook.admission.reservation.pods import UnknownInstanceTypeError
-from webhook.admission.rules.placement import deal
+from webhook.admission.reservation.update import holds_floor
+from webhook.admission.reservation.wanted import Sizer, Wanted
 from webhook.admission.submission import Submission
+from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP, max_pods, stamped
+from webhook.gardener.pools import deal
 from webhook.model.config import Config
-from webhook.model.kubelet import CPU, DEFAULT_MAX_PODS, MANAGED_KEYS, MAX_PODS, MEMORY, STATIC_TRIPLE
+from webhook.model.keys import CPU, MANAGED, MAX_PODS, MEMORY, PID
 from webhook.model.quantity import Quantity
-from webhook.model.record import Source
+from webhook.model.record import Owned, Source
 from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.text import count, quote
 from webhook.planning.capacity import Allocatable, Span, allocatable, weighted_nodes
 
-_FALLBACKS = {CPU: STATIC_TRIPLE[CPU], MEMORY: STATIC_TRIPLE[MEMORY], MAX_PODS: Quantity.parse(DEFAULT_MAX_PODS)}
+_FALLBACKS = {CPU: STAMP[CPU], MEMORY: STAMP[MEMORY], MAX_PODS: Quantity.parse(DEFAULT_MAX_PODS)}
 
 
 class Value(NamedTuple):
@@ -37,14 +38,15 @@ class PoolExplanation:
     weighted_nodes: Span
 
 
-def explain(mutated: Submission, config: Config) -> list[PoolExplanation]:
-    context = Context(mutated, config)
+def explain(mutated: Submission, config: Config, today: date) -> list[PoolExplanation]:
+    context, shoot = Context(mutated, config), mutated.shoot
+    sizer = Sizer(config, shoot, mutated.profile, holds_floor(config, shoot, today), [])
     return [
         PoolExplanation(
             pool,
             _ha_reason(pool, config),
             _zones(pool),
-            _values(pool, context),
+            _values(pool, context, sizer.everything(pool.worker, max_pods(pool.kubelet))),
             allocatable(pool.machine.cpu_milli, pool.machine.memory, pool.kubelet) if pool.machine else None,
             weighted_nodes(pool.worker, config.metering),
         )
@@ -57,6 +59,8 @@ def _ha_reason(pool: Pool, config: Config) -> str:
         return f"annotated {HA_ANNOTATION}: {quote(annotation)}"
     if not config.pools.infer_ha:
         return "not annotated, and pools.inferHA is off"
+    if pool.ha_unless_parked and not pool.ha:
+        return "it is parked, with a maximum of 0"
     zones = count(len(set(pool.worker.zones)), "zone")
     return f"it has {zones}" if pool.ha else f"it has {zones}, fewer than {HA_ZONES}"
 
@@ -69,40 +73,26 @@ def _zones(pool: Pool) -> list[tuple[str, Span]]:
     return list(zip(worker.zones, map(Span, minimums, maximums), strict=True))
 
 
-def _values(pool: Pool, context: Context) -> dict[str, Value]:
-    entry, today = context.record.pools.get(pool.worker.name), _today(pool, context)
-    values = {}
-    for key in MANAGED_KEYS:
-        value = pool.kubelet.values.get(key)
-        owned = entry.owned.get(key) if entry else None
-        source = owned.source if owned and owned.value == value else None
+def _values(pool: Pool, context: Context, wanted: dict[str, Wanted]) -> dict[str, Value]:
+    values, shoot_level = {}, context.shoot.kubelet
+    for key in MANAGED:
+        value, owned = pool.kubelet.values.get(key), context.owned(pool, key)
         if value is None:
             if key in _FALLBACKS:
                 values[key] = Value(_FALLBACKS[key], "default", "Gardener's default for an unset key")
-        elif pool.worker.kubelet is None or source is Source.SHOOT:
-            static = key != MAX_PODS and context.shoot.kubelet.is_static
+        elif pool.worker.kubelet is None or (owned and not owned.computed):
+            static = key in stamped(shoot_level) and PID in shoot_level.values
             values[key] = Value(value, "shoot", "Gardener's static default" if static else "spec.kubernetes.kubelet")
-        elif source is None:
+        elif owned is None:
             values[key] = Value(value, "pool", "set in the pool")
         else:
-            values[key] = Value(value, source.value, _why(value, source, today.get(key)))
+            values[key] = Value(value, owned.source.value, _why(owned, wanted.get(key)))
     return values
 
 
-def _today(pool: Pool, context: Context) -> dict[str, Default]:
-    defaults = defaults_for(context.config, context.profile, pool.worker.machine.type)
-    if defaults is None:
-        return {}
-    today = defaults.reserved(pool.kubelet.max_pods, disk_of(pool.worker))
-    with suppress(UnknownInstanceTypeError):
-        if pods := defaults.max_pods(context.shoot):
-            today[MAX_PODS] = pods
-    return today
-
-
-def _why(value: Quantity, source: Source, today: Default | None) -> str:
-    if today is None:
+def _why(owned: Owned, wanted: Wanted | None) -> str:
+    if wanted is None:
         return "written earlier"
-    if (today.value, today.source) != (value, source):
-        return f"written earlier; today's {today.source} gives {today.value}"
-    return f"the profile's entry {quote(today.why)}" if source is Source.OVERRIDE else today.why
+    if (wanted.value, wanted.source) != (owned.value, owned.source):
+        return f"written earlier; today's {wanted.source} gives {wanted.value}"
+    return f"the profile's entry {quote(wanted.why)}" if owned.source is Source.OVERRIDE else wanted.why

@@ -28,6 +28,7 @@ def workers_for(parameters: Parameters, zones: Sequence[str], config: Config) ->
             "machine": {"type": sizing.machine_type},
             "minimum": sizing.auto_scaler_min,
             "maximum": sizing.auto_scaler_max,
+            "maxSurge": HA_ZONES if ha else 1,
             "zones": zones[: HA_ZONES if ha else 1],
         }
 

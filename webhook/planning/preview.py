@@ -5,11 +5,11 @@ from datetime import date
 
 from webhook.admission.limits import exceeded_limit
 from webhook.admission.mutation import Mutation, mutate
-from webhook.admission.replacement import replacement_reasons
 from webhook.admission.submission import Submission
 from webhook.admission.validation import OBJECT_LIMIT, Ruling, Validator
+from webhook.gardener.effects import Effects, PoolEffect
 from webhook.model.config import Config
-from webhook.model.shoot import Shoot, Worker
+from webhook.model.shoot import Shoot
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,24 +18,14 @@ class Preview:
     mutation: Mutation
     rulings: list[Ruling]
 
-    def replacements(self) -> list[tuple[Worker, list[str]]]:
-        """The stored pools whose nodes the update replaces, and why."""
-        shoot, old = self.mutated.shoot, self.mutated.old
-        if old is None:
-            return []
-        stored = old.workers_by_name()
-        return [
-            (worker, reasons)
-            for worker in shoot.workers
-            if worker.name in stored
-            and (reasons := replacement_reasons(old, stored[worker.name], shoot, worker, shoot.kubelet_of(worker)))
-        ]
+    def effects(self) -> list[PoolEffect]:
+        return Effects(self.mutated.old, self.mutated.shoot).all()
 
 
 def preview(submission: Submission, config: Config, validator: Validator, today: date) -> Preview:
     if limit := exceeded_limit(submission):
         return Preview(submission, Mutation(), [Ruling.refusing(limit, OBJECT_LIMIT)])
-    mutation = mutate(submission, config)
+    mutation = mutate(submission, config, today)
     mutated = replace(submission, shoot=mutation.applied_to(submission.shoot))
     return Preview(mutated, mutation, validator.judge_shoot(mutated, today))
 

@@ -27,9 +27,9 @@ class Webhooks:
         submission, gates = self._submission(review), self._config.feature_gates
         if limit := exceeded_limit(submission):
             return Answer([Ruling.refusing(limit, OBJECT_LIMIT)])
-        if (gates.kube_reserved_defaults or gates.max_pods_defaults) and submission.outruns_profile():
+        if gates.keys and submission.outruns_profile():
             await self._reread_profile(submission)
-        mutation = mutate(submission, self._config)
+        mutation = mutate(submission, self._config, _today())
         return Answer((), mutation.patch, mutation.warnings, mutation.injections)
 
     async def validate(self, review: Review) -> Answer:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP
 from webhook.model.config import FormulaName
-from webhook.model.kubelet import CPU, DEFAULT_MAX_PODS, EPHEMERAL_STORAGE, MEMORY, PID, STATIC_TRIPLE
+from webhook.model.keys import CPU, EPHEMERAL_STORAGE, MEMORY, PID
 from webhook.model.quantity import GI, MI, Quantity, approximate
 from webhook.model.text import count
 
@@ -89,7 +90,7 @@ def aks(node: Node) -> Terms:
 
 
 def static(node: Node) -> Terms:
-    return {key: Term(STATIC_TRIPLE[key], "fixed") for key in (CPU, MEMORY)}
+    return {key: Term(STAMP[key], "fixed") for key in (CPU, MEMORY)}
 
 
 FORMULAS: Mapping[FormulaName, Callable[[Node], Terms]] = {
@@ -104,7 +105,7 @@ FORMULAS: Mapping[FormulaName, Callable[[Node], Terms]] = {
 
 @lru_cache(maxsize=2048)
 def reserve(formula: FormulaName, node: Node) -> Terms:
-    return {**FORMULAS[formula](node), PID: Term(STATIC_TRIPLE[PID], "fixed")}
+    return {**FORMULAS[formula](node), PID: Term(STAMP[PID], "fixed")}
 
 
 def _whole_cores(node: Node) -> int:

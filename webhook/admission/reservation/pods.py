@@ -3,10 +3,7 @@
 from webhook.admission.reservation.formulas import Term
 from webhook.model.config import EniLimit, MaxPodsConfig
 from webhook.model.quantity import Quantity
-from webhook.model.shoot import Shoot
 from webhook.model.text import quote
-
-DEFAULT_IPV4_MASK = 24
 
 
 class UnknownInstanceTypeError(LookupError):
@@ -28,14 +25,6 @@ def max_pods(config: MaxPodsConfig, machine_type: str, cpu_milli: int, addresses
         if cap is not None and cap < pods:
             pods, arithmetic = cap, f"{arithmetic}, capped at {cap} by {name}"
     return Term(Quantity.parse(pods), arithmetic)
-
-
-def pod_addresses(shoot: Shoot) -> int | None:
-    """How many pods the IPv4 range of one node can address."""
-    if shoot.spec.networking.ip_families == ["IPv6"]:
-        return None
-    mask = shoot.spec.kubernetes.kube_controller_manager.node_cidr_mask_size or DEFAULT_IPV4_MASK
-    return (1 << 32 - mask) - 2 if 0 < mask <= 30 else None
 
 
 def _eni_pods(config: MaxPodsConfig, limit: EniLimit, cpu_milli: int) -> tuple[int, str]:

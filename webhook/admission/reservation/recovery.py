@@ -1,39 +1,42 @@
-"""What to do for a Shoot whose stored record cannot be read."""
+"""U11: a stand-in for a record that cannot be read."""
 
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
-from webhook.admission.reservation import blocks
-from webhook.model.kubelet import NO_KUBELET, Kubelet, Settings
-from webhook.model.record import Entry, Owned, Source
+from webhook.admission.reservation.copies import significant
+from webhook.admission.reservation.history import Origin, Pool
+from webhook.admission.reservation.update import Update
+from webhook.gardener.defaults import max_pods
+from webhook.model.kubelet import NO_KUBELET, Kubelet
+from webhook.model.record import NO_ENTRY, Entry, Ours, Owned, Source
 from webhook.model.shoot import Worker
 
 
-def refilled(worker: Worker, stored: Worker) -> Settings | None:
-    """Without knowing what is ours, put back everything that is absent."""
-    if worker.kubelet is None and stored.kubelet is None:
-        return None
-    return _refill((worker.kubelet or NO_KUBELET).settings, (stored.kubelet or NO_KUBELET).settings)
+def with_guessed_entry(pool: Pool, update: Update) -> Pool:
+    """A stored value is taken for ours if we would have written it, or if the client left it out."""
+    before, stored, arrived = pool.before, pool.stored, pool.arrived or NO_KUBELET
+    if before is None or stored is None:
+        return pool
+    recognised = _recognised(before, stored, update)
+    absent = {key: Owned(value, Source.FORMULA) for key, value in stored.values.items() if key not in arrived.values}
+    created = bool(recognised) and significant(stored.rest) == significant(update.history.shoot_level.rest)
+
+    if update.history.origin is Origin.UNREADABLE and before.machine.type == pool.worker.machine.type:
+        if not created:  # Without knowing which settings were copies, put back all that are absent.
+            pool = replace(pool, arrived=Kubelet.of({**stored.rest, **arrived.rest}, arrived.spelling))
+    elif pool.arrived is None:
+        created = bool(recognised or absent)
+
+    entry = Entry(before.machine.type, created, absent | dict(recognised))
+    return replace(pool, recorded=entry, carried=entry if pool.carried is NO_ENTRY else pool.carried)
 
 
-def _refill(arrived: Settings, stored: Settings) -> dict[str, Any]:
-    block = dict(arrived)
-    for key, value in stored.items():
-        if block.get(key) is None:
-            block[key] = value
-        elif isinstance(block[key], dict) and isinstance(value, dict):
-            block[key] = _refill(block[key], value)
-    return block
-
-
-def guess_entry(worker: Worker, stored: Worker, shoot_level: Kubelet, today: Mapping[str, Owned]) -> Entry:
-    """A stored value is taken for ours if the client left it out, or if we would write the same."""
-    block, arrived = stored.kubelet or NO_KUBELET, worker.kubelet or NO_KUBELET
-    owned = {}
-    for key, value in block.values.items():
-        if value == shoot_level.values.get(key):
-            owned[key] = Owned(value, Source.SHOOT)
-        elif key not in arrived.values or (key in today and value == today[key].value):
-            owned[key] = Owned(value, today[key].source if key in today else Source.FORMULA)
-    own, shoots = (blocks.significant(each.rest) for each in (block, shoot_level))
-    return Entry(stored.machine.type, bool(owned) and (worker.kubelet is None or own == shoots), owned)
+def _recognised(before: Worker, stored: Kubelet, update: Update) -> Ours:
+    sizer = replace(update.sizer, profile=update.submission.old_profile, warnings=[])
+    wanted, shoot_level = sizer.everything(before, max_pods(stored)), update.history.shoot_level.values
+    recognised = {}
+    for key, value in stored.values.items():
+        if key in wanted and value == wanted[key].value:
+            recognised[key] = Owned(value, wanted[key].source)
+        elif value == shoot_level.get(key):
+            recognised[key] = Owned(value, Source.SHOOT)
+    return recognised

@@ -1,45 +1,60 @@
-"""The Shoot's own kubelet block, as it arrives and as it was."""
+"""Which of the Shoot's own managed values count as the user's, and which of them this request moves."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from webhook.model.kubelet import ALL_KEYS, MAX_PODS, NO_KEYS, STATIC_TRIPLE, Keys, Kubelet, Values
-from webhook.model.record import Owned, Source
+from webhook.admission.reservation.applied import Applied
+from webhook.gardener.defaults import STAMP, stamped
+from webhook.model.keys import ALL_KEYS, MEMORY, NO_KEYS, RESERVED, Keys, Values
+from webhook.model.kubelet import Kubelet
+from webhook.model.record import Ours
 
 
-@dataclass(slots=True)
-class Level:
-    """The managed values that count as set, and the keys at which the request changes that."""
-
+class Level(NamedTuple):
     values: Values
+    """Those that count as set."""
     moved: Keys
+    """The keys that this request sets, changes or removes."""
+    inherited: bool
+    """Whether a pool without a block is left to inherit the reservation."""
 
 
 class ShootLevel:
-    __slots__ = ("_as_sent", "_without_static", "earlier", "rest", "values")
+    def __init__(
+        self, before: Kubelet, applied_before: Applied, after: Kubelet, applied: Applied, replace_stamp: bool
+    ) -> None:
+        self._before, self._applied_before, self._after, self._applied = before, applied_before, after, applied
+        self._replace_stamp = replace_stamp
 
-    def __init__(self, before: Kubelet, after: Kubelet, exported: Kubelet | None, replace_static: bool) -> None:
-        """`exported` is the block that the incoming record was made for, if that is not the stored record."""
-        self.values, self.rest = after.values, after.rest
-        self.earlier = [before.rest, exported.rest] if exported else [before.rest]
-        self._as_sent = self._without_static = _between(_without_static(before), _without_static(after))
-        if (before.is_static or after.is_static) and not replace_static:
-            self._as_sent = _between(before.values, after.values)
+    def for_pool(self, held: Ours) -> Level:
+        """U6: for a pool with computed values, Gardener's stamp always counts as unset."""
+        if self._replace_stamp or any(key in held and held[key].computed for key in STAMP):
+            return self._without_stamp
+        return self._as_sent
 
-    def for_pool(self, owned: Mapping[str, Owned]) -> Level:
-        """For a pool with computed values, Gardener's static triple always counts as unset."""
-        if self._as_sent is self._without_static:
-            return self._as_sent
-        computed = any(key in owned and owned[key].source is not Source.SHOOT for key in STATIC_TRIPLE)
-        return self._without_static if computed else self._as_sent
+    @cached_property
+    def _as_sent(self) -> Level:
+        values = self._after.values
+        return Level(values, _moved(self._before.values, values), inherited=not RESERVED.isdisjoint(values))
+
+    @cached_property
+    def _without_stamp(self) -> Level:
+        values, moved = _users_values(self._after, self._applied), NO_KEYS
+        # A manifest comes into view and leaves it with the client. That alone must move nothing.
+        if sent := self._as_sent.moved:
+            moved = _moved(_users_values(self._before, self._applied_before), values)
+            moved = moved if sent & RESERVED else sent
+        return Level(values, moved, inherited=MEMORY in values)
 
 
-def _between(before: Values, after: Values) -> Level:
-    moved = NO_KEYS if before == after else frozenset(key for key in ALL_KEYS if before.get(key) != after.get(key))
-    return Level(after, moved)
+def _moved(before: Values, after: Values) -> Keys:
+    return NO_KEYS if before is after else frozenset(key for key in ALL_KEYS if before.get(key) != after.get(key))
 
 
-def _without_static(kubelet: Kubelet) -> Values:
-    if kubelet.is_static:
-        return {key: value for key, value in kubelet.values.items() if key == MAX_PODS}
-    return kubelet.values
+def _users_values(kubelet: Kubelet, applied: Applied) -> Values:
+    """The stamp's value is the user's only if a manifest names it beside another that is not the stamp's."""
+    stamp, values = stamped(kubelet), kubelet.values
+    others = RESERVED.intersection(values) - stamp
+    if any(applied.sets(None, key, values[key]) for key in others if stamp):
+        stamp = frozenset(key for key in stamp if not applied.sets(None, key, values[key]))
+    return {key: value for key, value in values.items() if key not in stamp}

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from webhook.admission.context import HA_ZONES, Context, Pool
-from webhook.admission.registry import Finding, rule
+from webhook.admission.registry import Finding, Scope, rule
+from webhook.admission.rules import advice
+from webhook.gardener.in_place import updates_in_place
+from webhook.gardener.pools import zones_without_surge
 from webhook.model.config import Action
 from webhook.model.shoot import HA_ANNOTATION
-from webhook.model.text import count, quote
-
-_OPT_OUT = f'annotate the pool with {HA_ANNOTATION}: "false"'
+from webhook.model.text import count, listing, quote
 
 
 @rule("ha-annotation", Action.DENY)
@@ -23,38 +24,60 @@ def ha_annotation_is_true_or_false(pool: Pool, context: Context) -> Iterator[Fin
         )
 
 
+@rule("ha-annotation-misplaced", Action.WARN, Scope.SHOOT)
+def ha_annotation_is_on_a_pool(context: Context) -> Iterator[Finding]:
+    """On the Shoot itself, the annotation does nothing."""
+    if (value := context.shoot.metadata.annotations.get(HA_ANNOTATION)) is not None:
+        message = "has no effect on a Shoot; move it to the annotations of a worker pool"
+        yield Finding(f"metadata.annotations[{HA_ANNOTATION}]", message, key=value, advisory=True)
+
+
 @rule("ha-zones", Action.DENY)
 def ha_pools_span_three_zones(pool: Pool, context: Context) -> Iterator[Finding]:
     """An HA pool survives the loss of a zone only if it runs in at least three."""
-    if pool.ha and (zones := len(set(pool.worker.zones))) < HA_ZONES:
+    if pool.ha is not False and (zones := len(set(pool.worker.zones))) < HA_ZONES:
+        opt_out = advice.opt_out(pool, context)
         if context.region is not None and len(context.region) < HA_ZONES:
-            region = quote(context.shoot.spec.region)
-            fix = f"region {region} has only {count(len(context.region), 'zone')}, so {_OPT_OUT}"
+            fix = f"region {quote(context.shoot.spec.region)} has only {count(len(context.region), 'zone')}"
+            fix += f", so {opt_out or 'use another'}"
         else:
-            fix = f"list at least {HA_ZONES}, or {_OPT_OUT}"
+            fix = advice.either(f"list at least {HA_ZONES}", opt_out)
         message = f"{pool} is HA but has {count(zones, 'zone')}; {fix}"
-        yield Finding(f"{pool.path}.zones", message, shortfall=HA_ZONES - zones)
+        yield Finding(f"{pool.path}.zones", message, shortfall=HA_ZONES - zones, consequence=pool.ha is None)
 
 
 @rule("ha-minimum", Action.DENY, family="ha-size")
 def ha_pools_keep_three_nodes(pool: Pool, context: Context) -> Iterator[Finding]:
     """With fewer than three nodes, one of an HA pool's zones has none."""
-    if pool.ha and 0 < pool.worker.minimum < HA_ZONES:
-        yield _too_small(pool, f"needs {HA_ZONES} nodes, not {pool.worker.minimum}")
+    if 0 < pool.worker.minimum < HA_ZONES and pool.ha is not False:
+        yield _too_small(pool, context, f"needs {HA_ZONES} nodes, not {pool.worker.minimum}")
 
 
 @rule("ha-scale-to-zero", Action.DENY, family="ha-size")
 def ha_pools_do_not_scale_to_zero(pool: Pool, context: Context) -> Iterator[Finding]:
     """A pool without nodes is not available in any zone."""
-    if pool.ha and pool.worker.minimum == 0:
-        yield _too_small(pool, "cannot scale to 0")
+    if pool.worker.minimum <= 0 and pool.ha is not False:
+        yield _too_small(pool, context, "cannot scale to 0")
 
 
-def ha_reason(pool: Pool) -> str:
+@rule("ha-surge", Action.WARN)
+def ha_pools_surge_in_each_zone(pool: Pool, context: Context) -> Iterator[Finding]:
+    """`maxSurge` is dealt out over the zones, and a zone that gets none drains a node before it has a new one."""
     worker = pool.worker
-    return "annotated" if HA_ANNOTATION in worker.annotations else count(len(set(worker.zones)), "zone")
+    if (zones := zones_without_surge(worker)) and pool.ha and not updates_in_place(worker):
+        message = (
+            f"{pool} drains nodes in {listing(zones, 2)} before it has new ones; set maxSurge to {len(worker.zones)}"
+        )
+        yield Finding(f"{pool.path}.maxSurge", message, shortfall=len(zones), consequence=len(worker.zones) < HA_ZONES)
 
 
-def _too_small(pool: Pool, problem: str) -> Finding:
-    message = f"{pool} is HA ({ha_reason(pool)}) and {problem}; set minimum to {HA_ZONES}, or {_OPT_OUT}"
-    return Finding(f"{pool.path}.minimum", message, shortfall=HA_ZONES - pool.worker.minimum)
+def _too_small(pool: Pool, context: Context, problem: str) -> Finding:
+    worker = pool.worker
+    reason = "annotated" if HA_ANNOTATION in worker.annotations else count(len(set(worker.zones)), "zone")
+    fix = advice.either(advice.sizes(pool, HA_ZONES), advice.opt_out(pool, context))
+    return Finding(
+        f"{pool.path}.minimum",
+        f"{pool} is HA ({reason}) and {problem}; {fix}",
+        shortfall=HA_ZONES - worker.minimum,
+        consequence=pool.ha is None or worker.minimum < 0,
+    )

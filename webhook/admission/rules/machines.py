@@ -39,7 +39,7 @@ def machine_type_is_in_each_zone(pool: Pool, context: Context) -> Iterator[Findi
     name = pool.machine.name
     for index, zone in enumerate(pool.worker.zones):
         if zone in region and name in region[zone]:
-            others = [other for other, missing in region.items() if name not in missing]
+            others = context.zones_open_to(pool)
             fix = f"choose another type, or use {listing(others)}" if others else "choose another type"
             message = f"machine type {quote(name)} is unavailable in zone {quote(zone)}; {fix}"
             yield Finding(f"{pool.path}.zones[{index}]", message, key=(name, zone))

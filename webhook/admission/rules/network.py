@@ -6,39 +6,47 @@ from ipaddress import ip_network
 
 from webhook.admission.context import Context
 from webhook.admission.registry import Finding, Scope, rule
-from webhook.admission.reservation.pods import DEFAULT_IPV4_MASK
+from webhook.gardener.defaults import max_pods
+from webhook.gardener.network import ipv4_mask, ipv6_mask
 from webhook.model.config import Action
+from webhook.model.keys import MAX_PODS
 from webhook.model.text import count, shorten
-
-_DEFAULT_IPV6_MASK = 64
 
 
 @rule("network-capacity", Action.DENY, Scope.SHOOT)
 def ranges_hold_the_nodes(context: Context) -> Iterator[Finding]:
     """Each node takes an address of the node range and a subnet of the pod range, and neither can grow freely."""
-    spec = context.shoot.spec
-    mask = spec.kubernetes.kube_controller_manager.node_cidr_mask_size
+    spec, stored = context.shoot.spec, context.old.spec.networking if context.old else None
+    masks = ipv4_mask(context.shoot, _users_max_pods(context)), ipv6_mask(context.shoot)
     minimum = sum(pool.worker.minimum for pool in context.pools)
     maximum = sum(pool.worker.maximum for pool in context.pools)
     for name, cidr, room in (
-        ("pods", spec.networking.pods, _subnets(spec.networking.pods[:64], mask)),
+        ("pods", spec.networking.pods, _subnets(spec.networking.pods[:64], *masks)),
         ("nodes", spec.networking.nodes, _hosts(spec.networking.nodes[:64])),
     ):
         if room is not None and max(minimum, maximum) > room:
-            advisory = minimum <= room
-            bound, total = ("maximums", maximum) if advisory else ("minimums", minimum)
+            bound, total = ("maximums", maximum) if minimum <= room else ("minimums", minimum)
+            # Gardener fills in a range that was left open: the scheduler's Seed has it, or gardenlet finds it out.
+            advisory = minimum <= room or (stored is not None and not getattr(stored, name))
             fix = "lower them, or use a larger range"
             message = f"{shorten(cidr)} holds {count(room, 'node')}, but the {bound} add up to {total}; {fix}"
             yield Finding(f"spec.networking.{name}", message, (name, bound), total - room, advisory)
 
 
+def _users_max_pods(context: Context) -> Iterator[int]:
+    """Gardener chooses the mask before the webhook writes its own."""
+    for pool in context.pools:
+        if MAX_PODS in pool.kubelet.values and not context.owned(pool, MAX_PODS):
+            yield max_pods(pool.kubelet)
+
+
 @lru_cache(maxsize=256)
-def _subnets(cidr: str, mask: int | None) -> int | None:
+def _subnets(cidr: str, ipv4: int, ipv6: int) -> int | None:
     try:
         network = ip_network(cidr, strict=False)
     except ValueError:  # Absent, or for Gardener's own validation to report.
         return None
-    mask = mask or (DEFAULT_IPV4_MASK if network.version == 4 else _DEFAULT_IPV6_MASK)
+    mask = ipv4 if network.version == 4 else ipv6
     if mask > network.max_prefixlen:
         return None
     return 1 << mask - network.prefixlen if mask >= network.prefixlen else 0

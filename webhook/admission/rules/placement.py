@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from webhook.admission.context import Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
+from webhook.gardener.pools import deal
 from webhook.model.config import Action
 from webhook.model.text import listing, quote
 
@@ -50,7 +51,10 @@ def zones_are_in_the_region(pool: Pool, context: Context) -> Iterator[Finding]:
         return
     for index, zone in enumerate(pool.worker.zones):
         if zone not in region:
-            fix = f"use one of {listing(list(region))}" if region else "it has no zones, so remove them"
+            free = context.zones_open_to(pool)
+            fix = (
+                f"use one of {listing(free)}" if free else "remove it" if region else "it has no zones, so remove them"
+            )
             if home := context.catalog.region_of_zone.get(zone):
                 fix = f"that zone is in {quote(home)}; {fix}"
             message = f"region {quote(context.shoot.spec.region)} has no zone {quote(zone)}; {fix}"
@@ -95,12 +99,6 @@ def appending_a_zone_keeps_the_others_size(pool: Pool, context: Context) -> Iter
             message = f"the maximum in {quote(zone)} falls from {old} to {new}; set maximum to {enough} to keep it"
             yield Finding(f"{pool.path}.maximum", message)
             return
-
-
-def deal(nodes: int, zones: int) -> list[int]:
-    """Gardener's distribution of a pool's size over its zones: 2 over three zones is 1, 1, 0."""
-    share, extra = divmod(max(nodes, 0), zones)
-    return [share + (index < extra) for index in range(zones)]
 
 
 def _appends(before: list[str], after: list[str]) -> bool:

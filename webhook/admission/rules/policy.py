@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from webhook.admission.context import HA_ZONES, Context, Pool, is_ha
+from webhook.admission.context import HA_ZONES, Context, Pool, is_ha_unless_parked
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.model.config import Action
 from webhook.model.shoot import HA_ANNOTATION, WORKERS_PATH
@@ -63,13 +63,16 @@ def pools_share_one_image(context: Context) -> Iterator[Finding]:
         return
     system = (pool.worker.machine.image for pool in pools if pool.worker.name == context.config.policy.system_pool)
     common = next(system, images.most_common(1)[0][0])
-    strays = [pool for pool in pools if pool.worker.machine.image != common]
-    # Maintenance moves versions on by itself, and must not be locked out of a Shoot that was mixed already.
-    shortfall = len(pools) - max(images.values())
-    for pool in strays:
-        own, others = (quote(f"{image.name} {image.version}") for image in (pool.worker.machine.image, common))
-        message = f"{pool} runs {own}; use {others} like the other pools"
-        yield Finding(f"{pool.path}.machine.image", message, shortfall=shortfall)
+    other_names = len(pools) - max(Counter(pool.worker.machine.image.name for pool in pools).values())
+    for pool in pools:
+        if (image := pool.worker.machine.image) != common:
+            own, others = (quote(f"{each.name} {each.version}") for each in (image, common))
+            field, message = f"{pool.path}.machine.image", f"{pool} runs {own}; use {others} like the other pools"
+            if image.name != common.name:
+                yield Finding(field, message, "name", other_names)
+            else:
+                # Maintenance picks a version for each pool, and Kyma adds pools with its own.
+                yield Finding(field, message, "version", len(pools) - max(images.values()), bool(context.old))
 
 
 @rule("policy-pool-maximum", Action.DENY, switch=lambda config: config.policy.max_nodes_per_pool)
@@ -84,8 +87,8 @@ def pools_are_not_too_large(pool: Pool, context: Context) -> Iterator[Finding]:
 @rule("policy-ha-immutable", Action.DENY, switch=lambda config: config.policy.immutable_ha)
 def pools_stay_ha_or_not(pool: Pool, context: Context) -> Iterator[Finding]:
     """Whether a pool is HA is decided when it is created."""
-    was_ha = is_ha(pool.stored, context.config) if pool.stored else None
-    if was_ha is not None and pool.ha is not None and pool.ha != was_ha:
+    was_ha = is_ha_unless_parked(pool.stored, context.config) if pool.stored else None
+    if was_ha is not None and pool.ha_unless_parked not in (None, was_ha):
         yield Finding(
             f"{pool.path}.annotations[{HA_ANNOTATION}]",
             f"{pool} is stored as {'HA' if was_ha else 'non-HA'} and must stay so; "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from webhook.admission.context import Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
+from webhook.admission.rules import advice
 from webhook.model.config import Action
 from webhook.model.shoot import WORKERS_PATH, Worker
 from webhook.model.text import listing, quote
@@ -18,13 +19,15 @@ def system_components_have_a_node(context: Context) -> Iterator[Finding]:
     """If every pool that allows system components can scale to zero, the cluster can lose them all."""
     pools = context.system_pools
     if context.pools and not any(pool.worker.minimum >= 1 for pool in pools):
-        names = listing([quote(pool.worker.name) for pool in pools], 3)
-        yield Finding(
-            WORKERS_PATH,
-            f"every pool that allows system components can scale to 0 ({names}); set minimum to 1 or more on one"
-            if pools
-            else "no pool allows system components; set systemComponents.allow: true on one with minimum 1 or more",
-        )
+        if pools:
+            names = listing([quote(pool.worker.name) for pool in pools], 3)
+            problem = f"every pool that allows system components can scale to 0 ({names})"
+            yield Finding(WORKERS_PATH, f"{problem}; in {pools[0]}, {advice.sizes(pools[0], 1)}")
+        else:
+            pool = max(context.pools, key=lambda each: each.worker.minimum)
+            sizes = advice.sizes(pool, max(pool.worker.minimum, 1))
+            fix = f"in {pool}, set systemComponents.allow: true{f' and {sizes}' if sizes else ''}"
+            yield Finding(WORKERS_PATH, f"no pool allows system components; {fix}")
 
 
 @rule("pool-size", Action.DENY)
@@ -32,9 +35,10 @@ def sizes_are_in_order(pool: Pool, context: Context) -> Iterator[Finding]:
     """The autoscaler needs 0 <= minimum <= maximum."""
     minimum, maximum = pool.worker.minimum, pool.worker.maximum
     if minimum < 0:
-        yield Finding(f"{pool.path}.minimum", f"{pool} has minimum {minimum}; use 0 or more", "minimum", -minimum)
+        message = f"{pool} has minimum {minimum}; {advice.sizes(pool, 0)}"
+        yield Finding(f"{pool.path}.minimum", message, "minimum", -minimum)
     if maximum < minimum:
-        message = f"{pool} has maximum {maximum}, below its minimum {minimum}; raise maximum or lower minimum"
+        message = f"{pool} has maximum {maximum}, below its minimum {minimum}; {advice.sizes(pool, max(minimum, 0))}"
         yield Finding(f"{pool.path}.maximum", message, "maximum", minimum - maximum)
 
 
@@ -60,19 +64,25 @@ def names_are_unique_short_labels(context: Context) -> Iterator[Finding]:
 def system_components_reach_each_zone(context: Context) -> Iterator[Finding]:
     """A system component with a volume in some zone needs a pool that can start a node there."""
     pools = context.system_pools
-    short = [pool for pool in pools if 0 < pool.worker.maximum < len(pool.worker.zones)]
+    short = [pool for pool in pools if pool.worker.maximum < len(pool.worker.zones) and not _is_parked(pool.worker)]
     if not short:
         return
     covered = {frozenset(pool.worker.zones) for pool in pools if _reaches_each_zone(pool.worker)}
+    always_up = sum(pool.worker.minimum >= 1 for pool in pools)
     for pool in short:
         worker, zones = pool.worker, frozenset(pool.worker.zones)
-        if zones not in covered and worker.maximum >= worker.minimum:
+        if zones not in covered:
+            dispensable = always_up > (worker.minimum >= 1) and worker.name != context.config.policy.system_pool
+            fix = advice.either(
+                f"set maximum to {len(zones)}", "systemComponents.allow: false" if dispensable else None
+            )
             yield Finding(
                 f"{pool.path}.maximum",
                 f"{pool} allows system components, but maximum {worker.maximum} leaves some of its {len(zones)} "
-                f"zones without a node; set maximum to {len(zones)}, or systemComponents.allow: false",
+                f"zones without a node; {fix}",
                 key=worker.name,
                 shortfall=len(zones) - worker.maximum,
+                consequence=worker.maximum < worker.minimum,
             )
 
 
@@ -83,6 +93,10 @@ def minimums_fit_the_profile(context: Context) -> Iterator[Finding]:
     if limit is not None and (total := sum(max(pool.worker.minimum, 0) for pool in context.pools)) > limit:
         message = f"the minimums add up to {total} nodes, but {context.shoot.profile_ref} allows {limit}; lower them"
         yield Finding(WORKERS_PATH, message, shortfall=total - limit)
+
+
+def _is_parked(worker: Worker) -> bool:
+    return worker.minimum <= 0 and worker.maximum <= 0
 
 
 def _reaches_each_zone(worker: Worker) -> bool:

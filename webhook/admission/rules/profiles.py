@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from webhook.admission.registry import Finding, Scope, rule
+from webhook.gardener.defaults import DEFAULT_EVICTION
 from webhook.model.config import Action
-from webhook.model.kubelet import CPU, DEFAULT_EVICTION, MEMORY
+from webhook.model.keys import CPU, MEMORY
 from webhook.model.profile import Profile
 from webhook.model.quantity import approximate
 from webhook.model.text import quote

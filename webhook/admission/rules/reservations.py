@@ -1,17 +1,23 @@
-"""The reservation in effect for each pool."""
+"""The reservation and the other kubelet settings in effect for each pool."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from webhook.admission.context import Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
-from webhook.admission.reservation.defaults import advised_memory
+from webhook.admission.reservation.room import exhausted
+from webhook.admission.reservation.update import FLOOR_RULE
+from webhook.admission.reservation.wanted import memory_floor
+from webhook.gardener import defaults
+from webhook.gardener.in_place import updates_in_place
+from webhook.gardener.kubelet import clashes
+from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Action
-from webhook.model.kubelet import CPU, MEMORY, RESERVED_KEYS, Kubelet
-from webhook.model.profile import MachineType
+from webhook.model.keys import CPU, MANAGED, MEMORY, RESERVED_KEYS, Path
+from webhook.model.kubelet import Kubelet
 from webhook.model.quantity import MI, Quantity, approximate
-from webhook.model.record import Source
-from webhook.model.text import quote, shorten
+from webhook.model.record import NO_ENTRY
+from webhook.model.text import listing, quote
 
 _SHOOT_BLOCK = "spec.kubernetes.kubelet"
 
@@ -24,61 +30,104 @@ def reservation_leaves_room_for_pods(context: Context) -> Iterator[Finding]:
     for name, text, size in inherited:
         yield Finding(f"{_SHOOT_BLOCK}.{name}", f"{text} is negative; use 0 or more", name, size)
     for pool in context.pools:
-        kubelet, machine = pool.kubelet, pool.machine
-        for name, text, size in _negatives(kubelet) if kubelet.negative else ():
+        for name, text, size in _negatives(pool.kubelet) if pool.kubelet.negative else ():
             if (name, text, size) not in inherited:
                 field = f"{pool.path}.kubernetes.kubelet.{name}"
                 yield Finding(field, f"{text} is negative; use 0 or more", (pool.worker.name, name), size)
-        if machine and (kubelet.cpu.milli >= machine.cpu_milli or _memory_taken(kubelet, machine.memory) >= 0):
-            yield from _exhausted(pool, machine, context)
+        for key, excess in exhausted(pool.kubelet, pool.worker, pool.machine).items():
+            yield Finding(_origin(pool, key, context), _too_much(pool, key), (pool.worker.name, key), excess)
 
 
-@rule("reservation-low", Action.WARN)
+@rule(FLOOR_RULE, Action.WARN)
 def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Finding]:
     """A large node whose kubelet and runtime have too little memory freezes under pressure."""
     machine, kubelet = pool.machine, pool.kubelet
     if machine and context.profile:
-        advised = advised_memory(context.config.reservation.formula, context.profile, machine, kubelet.max_pods)
-        if 0 <= kubelet.memory.value < advised:
-            message = partial(_too_low, pool, advised)
-            yield Finding(_origin(pool, MEMORY, context), message, shortfall=advised - kubelet.memory.value)
+        floor = memory_floor(context.config.reservation.formula, context.profile, machine, defaults.max_pods(kubelet))
+        reserved = defaults.reserved_memory(kubelet).value
+        if 0 <= reserved < floor:
+            enough = -(-floor // MI) * MI
+            yield Finding(
+                _origin(pool, MEMORY, context),
+                partial(_too_low, pool, enough),
+                shortfall=floor - reserved,
+                advisory=_is_our_doing(pool, context),
+                consequence=enough + defaults.eviction(kubelet).of(machine.memory) >= machine.memory,
+            )
 
 
-def _too_low(pool: Pool, advised: int) -> str:
-    static = " (Gardener's static default)" if pool.kubelet.has_static_memory else ""
-    enough = Quantity.of_bytes(-(-advised // MI) * MI)
-    return f"{pool} reserves {pool.kubelet.memory}{static}; set {enough} for {shorten(pool.worker.machine.type)}"
+@rule("pool-kubelet-hides-shoot", Action.WARN)
+def own_block_repeats_the_shoots(pool: Pool, context: Context) -> Iterator[Finding]:
+    """A pool's kubelet block replaces the Shoot's. Gardener does not merge the two."""
+    own, level = pool.worker.kubelet, context.shoot.kubelet
+    if own is None or (level.rest.keys() <= own.rest.keys() and level.values.keys() <= own.values.keys()):
+        return
+    unfit = {path for pair in clashes({**level.rest, **own.rest}) for path in pair}
+    chosen = (path for path, value in level.rest.items() if value not in ({}, defaults.SHOOT_KUBELET.get(path)))
+    hidden = [path for path in chosen if path not in own.rest and path not in unfit]
+    hidden += [
+        MANAGED[key].path for key in level.values if key not in own.values and key not in defaults.stamped(level)
+    ]
+    if hidden:
+        field = f"{pool.path}.kubernetes.kubelet"
+        yield Finding(
+            field, partial(_hides, pool, own, hidden), shortfall=len(hidden), advisory=context.withdraws(pool)
+        )
+
+
+def _hides(pool: Pool, own: Kubelet, hidden: list[Path]) -> str:
+    names = sorted({".".join(path if path[0] in own.settings else path[:1]) for path in hidden})
+    return f"{pool} runs without the Shoot's {listing(names, 4)}; repeat them in this block"
+
+
+def _too_low(pool: Pool, enough: int) -> str:
+    """It names the pool's own field: at Shoot level, the value could be too much for a smaller pool."""
+    static = " (Gardener's static default)" if defaults.has_static_memory(pool.kubelet) else ""
+    fate = "updated in place" if updates_in_place(pool.worker) else "replaced"
+    return (
+        f"{pool} reserves {defaults.reserved_memory(pool.kubelet)}{static}; set {Quantity.of_bytes(enough)} in "
+        f"{pool.path}.kubernetes.kubelet.kubeReserved.memory (its nodes are then {fate})"
+    )
+
+
+def _is_our_doing(pool: Pool, context: Context) -> bool:
+    """Whether the pool keeps the memory that the webhook computed for this machine type, or has it withdrawn."""
+    if pool.stored is None or context.old is None:
+        return False
+    was = context.stored_record.pools.get(pool.worker.name, NO_ENTRY).owned.get(MEMORY)
+    if was is None or not was.computed or was.value != context.old.kubelet_of(pool.stored).values.get(MEMORY):
+        return False
+    if was.value == pool.kubelet.values.get(MEMORY):
+        return pool.stored.machine.type == pool.worker.machine.type
+    falls_back = pool.worker.kubelet is None or MEMORY not in pool.kubelet.values
+    same_level = context.old.kubelet.values.get(MEMORY) == context.shoot.kubelet.values.get(MEMORY)
+    return falls_back and same_level and context.withdraws(pool)
 
 
 def _negatives(kubelet: Kubelet) -> Iterator[tuple[str, str, int]]:
     for key, value in kubelet.values.items():
         if value.nanos < 0 and key in RESERVED_KEYS:
             yield f"kubeReserved.{key}", value.text, -value.nanos
-    if kubelet.eviction.negative:
+    if kubelet.eviction and kubelet.eviction.negative:
         yield "evictionHard.memoryAvailable", kubelet.eviction.text, 0
 
 
-def _memory_taken(kubelet: Kubelet, capacity: int) -> int:
-    """Beyond the capacity."""
-    return kubelet.memory.value + kubelet.eviction.of(capacity) - capacity
-
-
-def _exhausted(pool: Pool, machine: MachineType, context: Context) -> Iterator[Finding]:
-    kubelet, name, fix = pool.kubelet, quote(machine.name), "reserve less, or choose a larger machine type"
-    if (excess := kubelet.cpu.milli - machine.cpu_milli) >= 0:
-        message = f"{pool} reserves {kubelet.cpu} of the {machine.cpu_milli / 1000:g} CPUs of {name}; {fix}"
-        yield Finding(_origin(pool, CPU, context), message, (pool.worker.name, CPU), excess)
-    if (excess := _memory_taken(kubelet, machine.memory)) >= 0:
-        message = (
-            f"{pool} reserves {kubelet.memory} and evicts at {kubelet.eviction.text}, which leaves nothing of the "
-            f"{approximate(machine.memory)} of {name}; {fix}"
+def _too_much(pool: Pool, key: str) -> str:
+    kubelet, machine, name = pool.kubelet, pool.machine, quote(pool.worker.machine.type)
+    fix = "reserve less, or choose a larger machine type"
+    if machine and key == CPU:
+        cpu = defaults.reserved_cpu(kubelet)
+        return f"{pool} reserves {cpu} of the {machine.cpu_milli / 1000:g} CPUs of {name}; {fix}"
+    if machine and key == MEMORY:
+        return (
+            f"{pool} reserves {defaults.reserved_memory(kubelet)} and evicts at {defaults.eviction(kubelet).text}, "
+            f"which leaves nothing of the {approximate(machine.memory)} of {name}; {fix}"
         )
-        yield Finding(_origin(pool, MEMORY, context), message, (pool.worker.name, MEMORY), excess)
+    disk = approximate(kubelet_disk(pool.worker) or 0)
+    return f"{pool} reserves {kubelet.values[key]} of a disk of {disk}; reserve less, or choose a larger volume"
 
 
 def _origin(pool: Pool, key: str, context: Context) -> str:
-    """The field to edit: the Shoot's, if the pool inherits the value or only holds our copy of it."""
-    inherited = pool.worker.kubelet is None
-    if not inherited and (entry := context.record.pools.get(pool.worker.name)) and key in entry.owned:
-        inherited = entry.owned[key].source is Source.SHOOT
+    """Where the value is set: at Shoot level, if the pool inherits it or only holds our copy of it."""
+    inherited = pool.worker.kubelet is None or ((owned := context.owned(pool, key)) and not owned.computed)
     return f"{_SHOOT_BLOCK if inherited else f'{pool.path}.kubernetes.kubelet'}.kubeReserved.{key}"

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import click
 
 from webhook.cli import options
@@ -31,8 +33,11 @@ def command(
     Example:
       shoot-admission explain shoot.yaml --profiles profiles/
     """
+    today = datetime.now(UTC).date()
     submissions = read_submissions(files, old, where)
-    shoots = [(each, explain(each.preview.mutated, config)) for each in judge(submissions, config) if each.preview]
+    shoots = [
+        (each, explain(each.preview.mutated, config, today)) for each in judge(submissions, config) if each.preview
+    ]
     if output == "json":
         results = [
             {

@@ -11,7 +11,7 @@ from webhook.cli.render.data import print_json
 from webhook.cli.render.terminal import note, say, table
 from webhook.model.config import Config, EniMode, FormulaName, MaxPodsConfig
 from webhook.model.errors import InputError
-from webhook.model.kubelet import CPU, EPHEMERAL_STORAGE, MEMORY
+from webhook.model.keys import CPU, EPHEMERAL_STORAGE, MEMORY
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.spelling import did_you_mean
 from webhook.planning.calculator import calculate, pods_per_node

@@ -11,9 +11,18 @@ from webhook.admission.validation import Ruling, denies
 from webhook.cli.input.manifests import Origin
 from webhook.cli.render.data import errors_json, finding_json, print_json, print_yaml
 from webhook.cli.render.terminal import ACTION_COLOURS, Styled, note, say
+from webhook.gardener.effects import Effect, PoolEffect
 from webhook.model.errors import InputError
 from webhook.model.text import count, quote
 from webhook.planning.preview import Preview
+
+EFFECTS = {
+    Effect.ADDED: " is added",
+    Effect.REMOVED: " is removed, with its nodes",
+    Effect.REPLACED: ": nodes are replaced",
+    Effect.MAY_BE_REPLACED: ": nodes may be replaced",
+    Effect.UPDATED_IN_PLACE: ": nodes are updated in place",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,14 +70,21 @@ def as_text(results: Sequence[Result], errors: Sequence[InputError]) -> None:
         if preview and result.allowed:
             for injection in preview.mutation.injections:
                 say(f"  pool {quote(injection.pool)} gets {injection.describe()}")
-            for worker, reasons in preview.replacements():
-                fate = "updated in place" if worker.updates_in_place else "replaced"
-                say(f"  pool {quote(worker.name)}: ", Styled(f"nodes are {fate}", "yellow"), f": {'; '.join(reasons)}")
-            if preview.mutated.old and not preview.replacements():
-                say("  all nodes stay")
+            if preview.mutated.old:
+                _say_effects(preview.effects())
     if shoots := [result for result in results if result.preview]:
         allowed = sum(result.allowed for result in shoots)
         say(f"{count(len(shoots), 'Shoot')}: {allowed} allowed, {len(shoots) - allowed} denied")
+
+
+def _say_effects(effects: Sequence[PoolEffect]) -> None:
+    for each in effects:
+        if each.effect is not Effect.KEPT:
+            colour = "green" if each.effect is Effect.ADDED else "yellow"
+            reasons = f": {'; '.join(each.reasons)}" if each.reasons else ""
+            say(f"  pool {quote(each.name)}", Styled(EFFECTS[each.effect], colour), reasons)
+    if all(each.effect in (Effect.KEPT, Effect.ADDED) for each in effects):
+        say("  all nodes stay")
 
 
 def say_findings(result: Result, *, err: bool = False) -> None:
@@ -104,6 +120,7 @@ def as_patch(results: Sequence[Result], errors: Sequence[InputError]) -> None:
 
 def _result_json(result: Result) -> dict[str, Any]:
     preview = result.preview
+    effects = preview.effects() if preview else []
     return {
         "file": result.origin.file,
         "line": result.line(),
@@ -114,8 +131,10 @@ def _result_json(result: Result) -> dict[str, Any]:
         "findings": [finding_json(ruling) | {"line": result.line(ruling.field)} for ruling in result.rulings],
         "warnings": list(result.warnings),
         "replacedPools": [
-            {"name": worker.name, "inPlace": worker.updates_in_place, "reasons": reasons}
-            for worker, reasons in (preview.replacements() if preview else ())
+            {"name": each.name, "inPlace": each.effect is Effect.UPDATED_IN_PLACE, "reasons": each.reasons}
+            for each in effects
+            if each.rolls
         ],
+        "pools": [{"name": each.name, "effect": each.effect, "reasons": each.reasons} for each in effects],
         "object": preview.mutated.shoot.document() if preview else result.origin.document.value,
     }

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from webhook.cli.render.terminal import Styled, say, table
-from webhook.model.kubelet import MAX_PODS, MEMORY
+from webhook.gardener.defaults import eviction, max_pods, reserved_memory
+from webhook.model.keys import MAX_PODS, MEMORY
 from webhook.model.quantity import approximate
 from webhook.planning.capacity import Span
 from webhook.planning.explain import PoolExplanation
@@ -23,7 +24,7 @@ def pool_json(each: PoolExplanation) -> dict[str, Any]:
         "haReason": each.ha_reason,
         "zones": [{"name": zone, **span._asdict()} for zone, span in each.zones],
         "kubeReserved": {key: value.value.text for key, value in each.values.items() if key != MAX_PODS},
-        "maxPods": each.pool.kubelet.max_pods,
+        "maxPods": max_pods(each.pool.kubelet),
         "sources": {key: value.source for key, value in each.values.items()},
         "arithmetic": {key: value.why for key, value in each.values.items()},
         "allocatable": each.allocatable.to_json() if each.allocatable else None,
@@ -47,7 +48,11 @@ def say_pool(each: PoolExplanation) -> None:
     ]
     table((), rows, indent="    ")
     if machine and each.allocatable:
-        sizes = (pool.kubelet.memory.value, pool.kubelet.eviction.of(machine.memory), each.allocatable.memory)
+        sizes = (
+            reserved_memory(pool.kubelet).value,
+            eviction(pool.kubelet).of(machine.memory),
+            each.allocatable.memory,
+        )
         _say_bar(sizes, each.allocatable.cpu_milli)
 
 

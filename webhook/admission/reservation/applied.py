@@ -1,0 +1,112 @@
+"""What the user's own manifest names, as far as the object shows it.
+
+`kubectl apply` keeps the manifest in an annotation, and server-side apply in its manager's fields. A manifest
+that carries our record is an export, and says nothing about whose its values are.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+
+from webhook.model.keys import MANAGED, Path
+from webhook.model.quantity import Quantity
+from webhook.model.record import RECORD_ANNOTATION
+from webhook.model.settings import MAX_DEPTH, Settings, dig
+from webhook.model.shoot import Named, Shoot
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_SOME_VALUE = object()
+"""A manager's fields have names, and no values."""
+
+
+class _Blocks(NamedTuple):
+    shoot_level: dict[Path, Any]
+    pools: dict[str, dict[Path, Any]]
+    """Each maps the paths in a kubelet block to the values there."""
+
+    def of(self, pool: str | None) -> dict[Path, Any]:
+        return self.shoot_level if pool is None else self.pools.setdefault(pool, {})
+
+
+class Applied:
+    """Parsed at the first question, since most requests raise none."""
+
+    def __init__(self, shoot: Shoot) -> None:
+        self._metadata = shoot.metadata
+
+    def names(self, pool: str, path: Path) -> bool:
+        return path in self._blocks.pools.get(pool, ())
+
+    def names_block(self, pool: str) -> bool:
+        return pool in self._blocks.pools
+
+    def sets(self, pool: str | None, key: str, value: Quantity) -> bool:
+        """In that pool, or at Shoot level. An annotation with another value is out of date, and does not count."""
+        named = self._blocks.shoot_level if pool is None else self._blocks.pools.get(pool, {})
+        raw = named.get(MANAGED[key].path)
+        with suppress(ValueError):
+            return raw is _SOME_VALUE or (raw is not None and Quantity.parse(raw) == value)
+        return False
+
+    @cached_property
+    def may_echo(self) -> bool:
+        """Whether a client merged a manifest into the stored Shoot, and so sent our values back unasked."""
+        exported = f'"f:{RECORD_ANNOTATION}"'.encode()
+        return LAST_APPLIED in self._metadata.annotations or any(exported in each for each in self._managers)
+
+    @property
+    def _managers(self) -> list[bytes]:
+        return [bytes(each.fields_v1) for each in self._metadata.managed_fields if each.operation == "Apply"]
+
+    @cached_property
+    def _blocks(self) -> _Blocks:
+        blocks = _Blocks({}, {})
+        for pool, block in _last_applied(self._metadata.annotations.get(LAST_APPLIED, "").encode()):
+            _collect(block, blocks.of(pool))
+        for fields in self._managers:
+            for pool, block in _server_side_applied(fields):
+                _collect(block, blocks.of(pool), "f:")
+        return blocks
+
+
+def _last_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
+    manifest = _decode(text)
+    if dig(manifest, "metadata", "annotations", RECORD_ANNOTATION):
+        return
+    if isinstance(block := dig(manifest, "spec", "kubernetes", "kubelet"), dict):
+        yield None, block
+    workers = dig(manifest, "spec", "provider", "workers")
+    for worker in workers if isinstance(workers, list) else ():
+        if isinstance(block := dig(worker, "kubernetes", "kubelet"), dict) and isinstance(worker.get("name"), str):
+            yield worker["name"], block
+
+
+def _server_side_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
+    fields = _decode(text)
+    if dig(fields, "f:metadata", "f:annotations", f"f:{RECORD_ANNOTATION}") is not None:
+        return
+    if isinstance(block := dig(fields, "f:spec", "f:kubernetes", "f:kubelet"), dict):
+        yield None, block
+    workers = dig(fields, "f:spec", "f:provider", "f:workers")
+    for key, worker in workers.items() if isinstance(workers, dict) else ():
+        if isinstance(block := dig(worker, "f:kubernetes", "f:kubelet"), dict):
+            with suppress(msgspec.DecodeError):
+                yield msgspec.json.decode(key.removeprefix("k:"), type=Named).name, block
+
+
+def _decode(text: bytes) -> Any:
+    if b'kubelet"' in text:
+        with suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(text)
+    return None
+
+
+def _collect(block: Any, into: dict[Path, Any], prefix: str = "", path: Path = ()) -> None:
+    into[path] = _SOME_VALUE if prefix else block
+    if isinstance(block, dict) and len(path) < MAX_DEPTH:
+        for key, child in block.items():
+            if child is not None and key.startswith(prefix):
+                _collect(child, into, prefix, (*path, key.removeprefix(prefix)))

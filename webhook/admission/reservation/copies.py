@@ -1,0 +1,81 @@
+"""U7: the other settings of a created block. They are copies of the Shoot's, except where the user gave their own."""
+
+from typing import Any
+
+from webhook.admission.reservation.history import Pool
+from webhook.admission.reservation.update import Update
+from webhook.gardener.defaults import FAIL_SWAP_ON
+from webhook.gardener.kubelet import clashes
+from webhook.model.keys import Path
+from webhook.model.kubelet import NO_KUBELET
+from webhook.model.record import NO_ENTRY
+from webhook.model.settings import Leaves
+
+MAX_PINNED = 64
+_ABSENT = object()
+
+
+def users_leaves(pool: Pool, update: Update) -> Leaves:
+    arrived = pool.arrived.rest if pool.arrived else {}
+    return {path: value for path, value in arrived.items() if value != {} and _is_users(path, value, pool, update)}
+
+
+def _is_users(path: Path, value: Any, pool: Pool, update: Update) -> bool:
+    history = update.history
+    if update.applied.names(pool.name, path):
+        return True
+    if path == FAIL_SWAP_ON and value is True and not _overrules_a_copied_false(pool, update):
+        return False  # Gardener adds that to every block.
+    if path in pool.carried.pinned or (
+        path in pool.recorded.pinned and pool.stored and _has(pool.stored.rest, path, value)
+    ):
+        return True
+    if pool.claimed is not NO_ENTRY and _has((history.incoming.shoot or NO_KUBELET).rest, path, value):
+        return False  # An export's copy, or ours from the API server's first call.
+    if not _has(history.shoot_level.rest, path, value):
+        return True
+    # It looks like our copy. But a client without the record sends it again next time, when it no longer does.
+    moves = not _has(update.shoot.kubelet.rest, path, value)
+    return moves and pool.carried is NO_ENTRY and not update.applied.may_echo
+
+
+def _overrules_a_copied_false(pool: Pool, update: Update) -> bool:
+    """Only a block that was sent back whole would still have had the `false`."""
+    sent_back = pool.arrived is not None and not pool.recorded.owned.keys().isdisjoint(pool.arrived.values)
+    was_false = update.history.shoot_level.rest.get(FAIL_SWAP_ON) is False
+    return sent_back and (was_false or FAIL_SWAP_ON in pool.recorded.pinned)
+
+
+def followed(pool: Pool, update: Update, users: Leaves) -> Leaves:
+    """The Shoot's settings as they are now, under the user's."""
+    leaves = {**update.shoot.kubelet.rest, **users}
+    if users:
+        for pair in clashes(leaves):
+            if pair[0] in users or pair[1] in users:
+                for path in set(pair) - users.keys():
+                    del leaves[path]
+    if any(block and block.rest.get(FAIL_SWAP_ON) is True for block in (pool.arrived, pool.stored)):
+        leaves.setdefault(FAIL_SWAP_ON, True)  # Gardener would only put it back.
+    return leaves
+
+
+def pinned(pool: Pool, update: Update, users: Leaves) -> tuple[Path, ...]:
+    """The user's leaves that the record must list, since their values alone do not tell them from copies."""
+    levels = update.history.shoot_level.rest, update.shoot.kubelet.rest
+    paths = (
+        path
+        for path, value in users.items()
+        if path in pool.recorded.pinned
+        or path in pool.carried.pinned
+        or any(_has(each, path, value) for each in levels)
+    )
+    return tuple(sorted(paths)[:MAX_PINNED])
+
+
+def significant(leaves: Leaves) -> Leaves:
+    """Without the `failSwapOn: true` that Gardener adds to every block."""
+    return {path: value for path, value in leaves.items() if value is not True or path != FAIL_SWAP_ON}
+
+
+def _has(leaves: Leaves, path: Path, value: Any) -> bool:
+    return bool(leaves.get(path, _ABSENT) == value)

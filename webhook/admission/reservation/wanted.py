@@ -1,0 +1,100 @@
+"""The values that a new pool would get now: the profile's override, else the formula."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from webhook.admission.reservation.formulas import Node, reserve
+from webhook.admission.reservation.pods import UnknownInstanceTypeError, max_pods
+from webhook.gardener.network import pod_addresses
+from webhook.gardener.pools import kubelet_disk
+from webhook.model.config import Config, FormulaName
+from webhook.model.keys import MAX_PODS, MEMORY
+from webhook.model.profile import MachineType, Profile
+from webhook.model.quantity import Quantity, approximate
+from webhook.model.record import Source
+from webhook.model.shoot import Shoot, Worker
+from webhook.model.text import quote
+
+_MAX_OVERRIDE_WARNINGS = 3
+
+
+class Wanted(NamedTuple):
+    value: Quantity
+    source: Source
+    why: str
+
+
+@dataclass(slots=True)
+class Sizer:
+    """For the pools of one Shoot. What stands in the way goes into `warnings`."""
+
+    config: Config
+    shoot: Shoot
+    profile: Profile | None
+    holds_floor: bool
+    """Whether `reservation-low` denies for this Shoot."""
+    warnings: list[str]
+
+    def machine(self, worker: Worker) -> MachineType | None:
+        catalog = self.profile.catalog if self.profile else None
+        return catalog.machine_types.get(worker.machine.type) if catalog else None
+
+    def knows(self, worker: Worker) -> bool:
+        if self.machine(worker) is None:
+            known = self.profile and self.profile.catalog
+            lack = f"has no machine type {quote(worker.machine.type)}" if known else "is unknown"
+            self.warnings.append(f"pool {quote(worker.name)}: nothing computed, {self.shoot.profile_ref} {lack}")
+            return False
+        return True
+
+    def max_pods(self, worker: Worker) -> Wanted | None:
+        config, machine = self.config.max_pods, self.machine(worker)
+        if machine is None or (not config.pods_per_core and self.shoot.spec.provider.type not in ("aws", "")):
+            return None
+        try:
+            term = max_pods(config, machine.name, machine.cpu_milli, pod_addresses(self.shoot))
+        except UnknownInstanceTypeError as error:
+            self.warnings.append(f"pool {quote(worker.name)}: maxPods not computed, {error}")
+            return None
+        return Wanted(term.value, Source.FORMULA, term.arithmetic) if term else None
+
+    def reserved(self, worker: Worker, pods: int) -> dict[str, Wanted]:
+        profile, machine, formula = self.profile, self.machine(worker), self.config.reservation.formula
+        if profile is None or machine is None:
+            return {}
+        for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
+            self.warnings.append(f"{profile.ref}: skipped an unreadable override: {problem.message}")
+
+        overrides = profile.overrides_for(machine)
+        if self.holds_floor and MEMORY in overrides:
+            memory, floor = overrides[MEMORY].values[MEMORY], memory_floor(formula, profile, machine, pods)
+            if memory.value < floor:
+                operators = profile.operators_overrides_for(machine)
+                overrides = {key: each for key, each in overrides.items() if key != MEMORY}
+                overrides |= {MEMORY: operators[MEMORY]} if MEMORY in operators else {}
+                self.warnings.append(
+                    f"pool {quote(worker.name)}: passed over the override of {profile.ref}: "
+                    f"memory {memory} is below the landscape's {approximate(floor)}"
+                )
+
+        terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), kubelet_disk(worker)))
+        wanted = {key: Wanted(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
+        return wanted | {
+            key: Wanted(each.values[key], Source.OVERRIDE, each.pattern) for key, each in overrides.items()
+        }
+
+    def everything(self, worker: Worker, pods: int) -> dict[str, Wanted]:
+        computed = self.max_pods(worker)
+        return self.reserved(worker, pods) | ({MAX_PODS: computed} if computed else {})
+
+
+def memory_floor(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> int:
+    """What the operator wants reserved. A NamespacedCloudProfile is a tenant's, and does not count."""
+    override = profile.operators_overrides_for(machine).get(MEMORY)
+    return override.values[MEMORY].value if override else _formula_memory(formula, machine.memory, pods)
+
+
+@lru_cache(maxsize=2048)
+def _formula_memory(formula: FormulaName, memory: int, pods: int) -> int:
+    return reserve(formula, Node(0, memory, max(pods, 0)))[MEMORY].value.value

@@ -1,0 +1,189 @@
+"""What an update does to the nodes of each pool.
+
+Gardener replaces them when `Key` (in `operatingsystemconfig`) changes, or what a provider adds in `WorkerPoolHash`.
+For a pool that is updated in place, `CalculateWorkerPoolHashForInPlaceUpdate` has the same role.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import msgspec
+
+from webhook.gardener import defaults
+from webhook.gardener.in_place import updates_in_place
+from webhook.gardener.operations import rolled_pools
+from webhook.model.keys import KUBE_RESERVED, RESERVED_KEYS, Path
+from webhook.model.kubelet import Kubelet
+from webhook.model.shoot import Shoot, Worker
+from webhook.model.text import shorten
+
+_EVICTION_HARD, _CPU_MANAGER_POLICY = "evictionHard", "cpuManagerPolicy"
+_SIGNALS = ("memoryAvailable", "imageFSAvailable", "imageFSInodesFree", "nodeFSAvailable", "nodeFSInodesFree")
+_DNS_IS_FREE_FROM = (1, 34)
+
+
+class Effect(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    REPLACED = "replaced"
+    MAY_BE_REPLACED = "may be replaced"
+    UPDATED_IN_PLACE = "updated in place"
+    KEPT = "kept"
+
+
+class PoolEffect(NamedTuple):
+    name: str
+    effect: Effect
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def rolls(self) -> bool:
+        """Whether each node is certain to be drained."""
+        return self.effect in (Effect.REPLACED, Effect.UPDATED_IN_PLACE)
+
+
+class _Change(NamedTuple):
+    reason: str
+    certain: bool = True
+
+
+class Effects:
+    def __init__(self, old: Shoot | None, shoot: Shoot) -> None:
+        self._old, self._shoot = old, shoot
+        self._stored = old.workers_by_name() if old else {}
+        self._rolled = rolled_pools(old, shoot) if old else {}
+
+    def all(self) -> list[PoolEffect]:
+        names = {worker.name for worker in self._shoot.workers}
+        removed = [PoolEffect(name, Effect.REMOVED) for name in reversed(self._stored) if name not in names]
+        return [*(self.on(worker, self._shoot.kubelet_of(worker)) for worker in self._shoot.workers), *removed]
+
+    def on(self, worker: Worker, kubelet: Kubelet) -> PoolEffect:
+        """If the pool is stored as `worker`, with `kubelet` in effect."""
+        old, stored = self._old, self._stored.get(worker.name)
+        if old is None or stored is None:
+            return PoolEffect(worker.name, Effect.ADDED)
+        changes = [
+            *_machine(stored, worker),
+            *map(_Change, kubelet_changes(old.kubelet_of(stored), kubelet)),
+            *_kubernetes(old, stored, self._shoot, worker),
+            *_provider(stored, worker),
+        ]
+        if worker.name in self._rolled:
+            changes.append(_Change(self._rolled[worker.name]))
+        if not changes:
+            return PoolEffect(worker.name, Effect.KEPT)
+        if certain := tuple(change.reason for change in changes if change.certain):
+            effect = Effect.UPDATED_IN_PLACE if updates_in_place(worker) else Effect.REPLACED
+            return PoolEffect(worker.name, effect, certain)
+        return PoolEffect(worker.name, Effect.MAY_BE_REPLACED, tuple(change.reason for change in changes))
+
+
+def kubelet_changes(before: Kubelet, after: Kubelet) -> list[str]:
+    """`CalculateDataStringForKubeletConfiguration`. It compares strings, and tells an empty map from none."""
+    if before is after:
+        return []
+    old, new = _hashed(before), _hashed(after)
+    changes = [_says(name, old[name], new[name]) for name in old if old[name] != new[name]]
+    maps = (name for name in (KUBE_RESERVED, _EVICTION_HARD) if _has(before, name) != _has(after, name))
+    return changes or [f"an empty {name} comes or goes" for name in maps]
+
+
+def is_hashed(path: Path) -> bool:
+    """Whether a change of this kubelet setting replaces nodes."""
+    return path[0] in (KUBE_RESERVED, _EVICTION_HARD, _CPU_MANAGER_POLICY)
+
+
+def _hashed(kubelet: Kubelet) -> dict[str, Any]:
+    return {
+        **{f"{KUBE_RESERVED}.{key}": str(kubelet.values.get(key, "")) for key in RESERVED_KEYS},
+        **{f"{_EVICTION_HARD}.{signal}": kubelet.rest.get((_EVICTION_HARD, signal), "") for signal in _SIGNALS},
+        _CPU_MANAGER_POLICY: kubelet.rest.get((_CPU_MANAGER_POLICY,)),
+    }
+
+
+def _has(kubelet: Kubelet, name: str) -> bool:
+    return kubelet.settings.get(name) is not None
+
+
+def _machine(stored: Worker, worker: Worker) -> Iterator[_Change]:
+    for name, before, after in (
+        ("machine.type", stored.machine.type, worker.machine.type),
+        ("volume.type", stored.volume.type, worker.volume.type),
+        ("volume.size", stored.volume.size, worker.volume.size),
+        ("cri.name", defaults.cri(stored), defaults.cri(worker)),
+    ):
+        if before != after:
+            yield _Change(_says(name, before, after))
+    # `ensureMachineImage`: an absent image, or an absent version of the same image, keeps the stored one.
+    old, new = stored.machine.image, worker.machine.image
+    if new.name and new.name != old.name:
+        yield _Change(_says("machine.image.name", old.name, new.name), certain=bool(old.name))
+    elif new.version and new.version != old.version:
+        yield _Change(_says("machine.image.version", old.version, new.version), _contradict(old.version, new.version))
+
+
+def _kubernetes(old: Shoot, stored: Worker, shoot: Shoot, worker: Worker) -> Iterator[_Change]:
+    before, after = _minor(old, stored), _minor(shoot, worker)
+    if before != after:
+        yield _Change(_says("the Kubernetes minor version", before, after), _contradict(before, after))
+    was, becomes = _dns_counts(old, before), _dns_counts(shoot, after)
+    if updates_in_place(worker) or (was, becomes) in ((True, True), (False, False)):
+        return
+    if _has_dns(old) != _has_dns(shoot):
+        reason = _says("node-local DNS", *("on" if _has_dns(each) else "off" for each in (old, shoot)))
+        yield _Change(reason, certain=None not in (was, becomes))
+    elif _has_ipvs(old) != _has_ipvs(shoot):
+        yield _Change("kube-proxy's mode changes while node-local DNS is on", certain=None not in (was, becomes))
+
+
+def _provider(stored: Worker, worker: Worker) -> Iterator[_Change]:
+    """AWS hashes these in `ComputeAdditionalHashDataV2`, and each provider has its own list."""
+    for name, changed in (
+        ("volume.encrypted", stored.volume.encrypted != worker.volume.encrypted),
+        ("dataVolumes", stored.data_volumes != worker.data_volumes),
+        ("providerConfig", not _same_json(stored.provider_config, worker.provider_config)),
+    ):
+        if changed:
+            yield _Change(f"{name} changes, which the provider may count", certain=False)
+
+
+def _same_json(one: msgspec.Raw, other: msgspec.Raw) -> bool:
+    return one == other or bool(msgspec.json.decode(one) == msgspec.json.decode(other))
+
+
+def version_of(shoot: Shoot, worker: Worker) -> str:
+    """`CalculateEffectiveKubernetesVersion`."""
+    return (worker.kubernetes and worker.kubernetes.version) or shoot.spec.kubernetes.version
+
+
+def _minor(shoot: Shoot, worker: Worker) -> str:
+    return ".".join(version_of(shoot, worker)[:32].split(".")[:2])
+
+
+def _contradict(one: str, other: str) -> bool:
+    """Gardener completes an absent or partial version from the profile, perhaps to the other one."""
+    return bool(one and other) and not one.startswith(f"{other}.") and not other.startswith(f"{one}.")
+
+
+def _dns_counts(shoot: Shoot, minor: str) -> bool | None:
+    """None if that hangs on a version that we do not know."""
+    if not _has_dns(shoot) or _has_ipvs(shoot):
+        return _has_dns(shoot)
+    first, _, second = minor.partition(".")
+    return (int(first), int(second)) < _DNS_IS_FREE_FROM if first.isdecimal() and second.isdecimal() else None
+
+
+def _has_dns(shoot: Shoot) -> bool:
+    return shoot.spec.system_components.node_local_dns.enabled
+
+
+def _has_ipvs(shoot: Shoot) -> bool:
+    """`IsKubeProxyIPVSMode`."""
+    proxy = shoot.spec.kubernetes.kube_proxy
+    return proxy.enabled and proxy.mode == "IPVS"
+
+
+def _says(name: str, before: object, after: object) -> str:
+    return f"{name} changes from {shorten(str(before or 'unset'))} to {shorten(str(after or 'unset'))}"
