@@ -3,7 +3,7 @@ IMAGE ?= shoot-admission:$(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' webhook
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: help install demo playground test lint format benchmark generate lock image
+.PHONY: help install demo playground test mutation lint format benchmark generate lock image
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
@@ -18,6 +18,9 @@ playground: $(READY) ## Leave that API server and the webhook running
 
 test: lint ## Run the linters and all tests
 	$(BIN)/pytest $(ARGS)
+
+mutation: $(READY) ## Change the code that decides about nodes, and list the changes that no test notices
+	$(BIN)/python -m dev.mutation $(ARGS)
 
 lint: $(READY) ## Run ruff, strict mypy and import-linter
 	$(BIN)/ruff check .

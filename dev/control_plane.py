@@ -123,14 +123,15 @@ class ControlPlane(ExitStack):
         payload = None if body is None else json.dumps(self.adapted(body)).encode()
         return fetch(self.port, method, path, payload, self.authorization, self._tls)
 
-    def register(self, port: int, ca: Path, label: str | None = None) -> None:
+    def register(self, port: int, ca: Path, label: str | None = None, mutating_label: str | None = None) -> None:
         """Apply the shipped webhook configurations, pointed at loopback; for objects with `label`, if one is given."""
         for configuration in yaml.safe_load_all((ROOT / "manifests" / "webhooks.yaml").read_text()):
             configuration["metadata"]["name"] = label or configuration["metadata"]["name"]
             for hook in configuration["webhooks"]:
                 url = f"https://{LOOPBACK}:{port}{hook['clientConfig']['service']['path']}"
                 hook["clientConfig"] = {"url": url, "caBundle": b64encode(ca.read_bytes()).decode()}
-                hook["objectSelector"] = {"matchLabels": {label: "true"} if label else {}}
+                selected = (configuration["kind"].startswith("Mutating") and mutating_label) or label
+                hook["objectSelector"] = {"matchLabels": {selected: "true"} if selected else {}}
             self.kubectl("apply", "-f", "-", stdin=configuration)
 
     def wait_for_webhooks(self) -> None:

@@ -5,7 +5,7 @@ import signal
 import sys
 import tempfile
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import jsonpatch
 import yaml
 
-from dev import ROOT
+from dev import ROOT, gardener
 from dev.control_plane import ControlPlane
 from dev.programs import MissingProgramError
 from dev.webhook import Certificates, Webhook, review
@@ -43,7 +43,7 @@ def main(stay: bool) -> int:
             if stay:
                 return _stay(plane)
             say("Each example goes through: kubectl apply --dry-run=server -f FILE")
-            return _show(submit)
+            return _show(submit, gardener.UNKNOWN_RULES if plane.gardener else ())
         except KeyboardInterrupt:
             return 0 if stay else 130
         finally:
@@ -84,9 +84,11 @@ def _directly(stack: ExitStack, folder: Path) -> Submit:
     return submit
 
 
-def _show(submit: Submit) -> int:
+def _show(submit: Submit, left_out: Sequence[str] = ()) -> int:
     surprises = 0
     for file in (*sorted(EXAMPLES.glob("shoots/*.yaml")), *sorted(EXAMPLES.glob("denied/*.yaml"))):
+        if file.stem in left_out:
+            continue
         shoot, messages = submit(file)
         surprises += bool(shoot) != (file.parent.name == "shoots")
         say()

@@ -9,6 +9,8 @@ from dev.process import LOOPBACK
 from dev.webhook import Certificates
 
 TRIED_WITH = "v1.84"
+UNKNOWN_RULES = ("nodes-limit",)
+"""Its profiles have no `limits`."""
 _NEED_MORE_OF_A_LANDSCAPE = (
     *("ResourceReferenceManager", "ExtensionValidator", "ShootQuotaValidator"),
     *("ShootDNS", "DeletionConfirmation", "ShootManagedSeed"),

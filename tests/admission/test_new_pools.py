@@ -64,11 +64,12 @@ def test_precedence(own, shoot_level, expected):
     [
         (STATIC, LARGE),
         ({"cpu": "0.08", "memory": "1024Mi", "pid": 20000}, LARGE),
-        ({**STATIC, "ephemeralStorage": "1Gi"}, None),
-        ({"cpu": "80m", "memory": "1Gi"}, None),
+        ({**STATIC, "ephemeralStorage": "1Gi"}, {**LARGE, "ephemeralStorage": "1Gi"}),
+        ({**STATIC, "cpu": "1"}, {**LARGE, "cpu": "1"}),
+        ({**STATIC, "memory": "2Gi"}, None),
     ],
 )
-def test_exactly_the_static_triple_can_count_as_unset(shoot_level, expected):
+def test_stamped_values_can_count_as_unset(shoot_level, expected):
     stored = Garden(reservation={"replaceGardenerDefault": True}).send(shoot(kubelet={"kubeReserved": shoot_level}))
     assert reserved(stored) == expected
     assert stored["spec"]["kubernetes"]["kubelet"] == {"kubeReserved": shoot_level}

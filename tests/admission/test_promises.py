@@ -24,7 +24,7 @@ class Landscape:
         self.twin.mutate = lambda *_: Mutation()
         self.was_damaged = False
         self.set_overrides({})
-        self.reconfigure(random_settings(rng))
+        self.reconfigure(random_settings(rng) | {"rules": {}})
 
     def set_overrides(self, overrides):
         for garden in (self.ours, self.twin):
@@ -34,6 +34,9 @@ class Landscape:
         self.settings = settings
         for garden in (self.ours, self.twin):
             garden.configure(**settings)
+
+    def excuses(self, messages):
+        return False
 
     def damage(self, record):
         self.ours.stored = clone(self.ours.stored)

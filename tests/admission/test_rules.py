@@ -24,6 +24,7 @@ from tests.support.objects import (
     submission,
 )
 from webhook.admission.registry import RULES
+from webhook.admission.registry import rule as register
 from webhook.admission.validation import Validator
 from webhook.model.profile import read_profile
 
@@ -63,6 +64,28 @@ CASES = {
         Case(shoot(pool(ha="yes")), f"{W}[0].annotations[{HA}]", '"yes"; set it to "true" or "false"'),
         Case(shoot(pool(ha="FALSE"))),
     ],
+    "ha-annotation-misplaced": [
+        Case(shoot(annotations={HA: "true"}), f"metadata.annotations[{HA}]", "no effect", old=shoot()),
+        Case(shoot(pool(maximum=9), annotations={HA: "true"}), old=shoot(annotations={HA: "true"})),
+    ],
+    "ha-surge": [
+        Case(shoot(ha_pool(maxSurge=1)), f"{W}[0].maxSurge", f"in {B}, {C} before it has new ones; set maxSurge to 3"),
+        Case(shoot(ha_pool(maxSurge=None)), f"{W}[0].maxSurge", "set maxSurge to 3"),
+        Case(shoot(ha_pool(maxSurge="10%"))),
+        Case(shoot(ha_pool(maxSurge=1, ha="false"))),
+        Case(shoot(ha_pool(maxSurge=0, updateStrategy="AutoInPlaceUpdate"))),
+    ],
+    "pool-kubelet-hides-shoot": [
+        Case(
+            shoot(
+                pool(kubelet={"featureGates": {}}), kubelet={"maxPods": 9, "featureGates": {"A": True}, "x": {"y": 1}}
+            ),
+            f"{W}[0].kubernetes.kubelet",
+            "without the Shoot's featureGates.A, maxPods, x;",
+        ),
+        Case(shoot(pool(kubelet={"maxPods": 1}), kubelet={"maxPods": 9})),
+        Case(shoot(pool(kubelet={}), kubelet={"kubeReserved": STATIC, "imageGCHighThresholdPercent": 50})),
+    ],
     "ha-zones": [
         Case(shoot(ha_pool(ha="True", zones=[A, B])), f"{W}[0].zones", "has 2 zones; list at least 3"),
         Case(shoot(ha_pool(ha="true", zones=["us-west-1a"]), region="us-west-1"), f"{W}[0].zones", "has only 2 zones"),
@@ -76,6 +99,8 @@ CASES = {
     "ha-scale-to-zero": [
         Case(shoot(pool(), ha_pool("b", minimum=0)), f"{W}[1].minimum", 'with shoot-admission/ha: "false"'),
         Case(shoot(pool(), ha_pool("b", minimum=0, ha="false"))),
+        Case(shoot(pool(), ha_pool("b", minimum=0, maximum=0))),
+        Case(shoot(pool(), ha_pool("b", minimum=0, maximum=0, ha="true")), f"{W}[1].minimum", "3 and maximum to 3"),
     ],
     "system-pool": [
         Case(shoot(pool(minimum=0), pool("b", **NO_SYSTEM)), W, 'can scale to 0 ("a")'),
@@ -143,7 +168,7 @@ CASES = {
         Case(
             shoot(pool(type="g5.2xlarge", zones=[A, C], maximum=6)),
             f"{W}[0].zones[1]",
-            f"use {A}, {B}",
+            f"use {B}",
             old=shoot(pool(type="g5.2xlarge")),
         ),
         Case(shoot(pool(type="g5.2xlarge", zones=[A, B]))),
@@ -182,10 +207,19 @@ CASES = {
             "spec.kubernetes.kubelet.kubeReserved.cpu",
             "-1",
         ),
-        Case(reserving(cpu="1999m", memory="8091Mi")),
+        Case(
+            shoot(pool(volume={"size": "50Gi"}, kubelet={"kubeReserved": {"ephemeralStorage": "50Gi"}})),
+            f"{RESERVED}.ephemeralStorage",
+            "50Gi of a disk of 50Gi",
+        ),
+        Case(reserving(cpu="1999m", memory="8091Mi", ephemeralStorage="1Ti")),
     ],
     "reservation-low": [
-        Case(reserving(memory="1932735282"), f"{RESERVED}.memory", "reserves 1932735282; set 1844Mi"),
+        Case(
+            reserving(memory="1932735282"),
+            f"{RESERVED}.memory",
+            f"set 1844Mi in {RESERVED}.memory (its nodes are then replaced)",
+        ),
         Case(shoot(kubelet={"kubeReserved": STATIC}), "spec.kubernetes.kubelet.kubeReserved.memory", "static default"),
         Case(
             shoot(pool(type="g5.2xlarge", kubelet={"kubeReserved": {"memory": "4Gi"}})), f"{RESERVED}.memory", "set 5Gi"
@@ -199,6 +233,13 @@ CASES = {
             "2 nodes, but the minimums",
         ),
         Case(shoot(networking={"nodes": "10.0.0.0/30"}), "spec.networking.nodes", "2 nodes, but the maximums"),
+        Case(shoot(pool(minimum=4, maximum=4), networking={"pods": "10.0.0.0/24"}, kubelet={"maxPods": 32})),
+        Case(
+            shoot(
+                networking={"pods": "fd00::/62", "ipFamilies": ["IPv6", "IPv4"]},
+                kubernetes={"kubeControllerManager": {"nodeCIDRMaskSize": 24}},
+            )
+        ),
         Case(shoot(networking={"pods": "fd00::/63"}), "spec.networking.pods", "holds 2 nodes"),
         Case(
             shoot(
@@ -259,6 +300,7 @@ CASES = {
             {"immutableHA": True},
         ),
         Case(shoot(ha_pool(ha="true")), old=shoot(ha_pool()), policy={"immutableHA": True}),
+        Case(shoot(ha_pool(minimum=0, maximum=0)), old=shoot(ha_pool()), policy={"immutableHA": True}),
     ],
     "profile-override": [
         Case(profile({"m6i.*": {"cpus": "1"}}), f"metadata.annotations[{OVERRIDES}]", 'did you mean "cpu"?'),
@@ -303,3 +345,8 @@ def test_each_rule_has_a_passing_and_a_failing_case(rule):
 def test_the_manual_lists_each_rule_with_its_default():
     listed = re.findall(r"^\| `([a-z-]+)` \| (deny|warn) \|", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
     assert dict(listed) == {rule.id: rule.default.value for rule in RULES.values()}
+
+
+def test_a_rule_id_cannot_be_registered_twice():
+    with pytest.raises(ValueError, match="ha-zones is registered twice"):
+        register("ha-zones", "deny")(lambda: ())

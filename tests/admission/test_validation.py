@@ -37,6 +37,9 @@ def test_ha_inference_can_be_turned_off():
         (with_batch(0), with_batch(0, maximum=9), []),
         (with_batch(0), shoot(pool("batch", minimum=0, zones=ZONES), pool()), []),
         (with_batch(0), with_batch(2), []),
+        (with_batch(-1), with_batch(0), []),
+        (with_batch(1, ha="ja"), with_batch(1, ha="true"), []),
+        (with_batch(2, maximum=1, ha="false"), with_batch(2, maximum=2, ha="false"), []),
         (with_batch(2), with_batch(1), ["ha-minimum"]),
         (with_batch(1), with_batch(0), ["ha-scale-to-zero"]),
         (with_batch(0), with_batch(0, "other"), ["ha-scale-to-zero"]),
@@ -63,6 +66,41 @@ def test_moving_to_a_profile_without_the_machine_type_brings_a_violation_in():
     moved = submission(shoot(cloudProfile={"name": "other"}), shoot())
     moved.profile = submission(shoot(), cloud_profile=profile(name="other", machineTypes=[])).profile
     assert [ruling.rule for ruling in Validator(config()).judge_shoot(moved, TODAY)] == ["machine-type-unknown"]
+
+
+def test_repairing_the_profile_reference_does_not_bring_in_what_it_hid():
+    repaired = submission(shoot(pool(zones=["x"])), shoot(pool(zones=["x"]), cloudProfile={"name": "gone"}))
+    repaired.old_profile = None
+    assert Validator(config()).judge_shoot(repaired, TODAY) == []
+
+
+def imaged(*images):
+    pools = (
+        pool(name, machine={"image": {"name": image[0], "version": image[1:]}})
+        for name, image in zip("abc", images, strict=False)
+    )
+    return shoot(*pools)
+
+
+def ranged(**ranges):
+    return shoot(pool(minimum=3), networking=ranges)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "action"),
+    [
+        (imaged("a1", "a1"), imaged("a2", "a1"), "warn"),
+        (imaged("a2", "a2"), imaged("a2", "a2", "a1"), "warn"),
+        (imaged("a2", "a2"), imaged("a2", "a2", "b2"), "deny"),
+        (None, imaged("a2", "a1"), "deny"),
+        (ranged(), ranged(nodes="10.0.0.0/30"), "warn"),
+        (ranged(), ranged(pods="10.0.0.0/23"), "warn"),
+        (ranged(nodes="10.0.0.0/16"), ranged(nodes="10.0.0.0/30"), "deny"),
+        (None, ranged(nodes="10.0.0.0/30"), "deny"),
+    ],
+)
+def test_what_controllers_must_send_is_warned_about_at_most(old, new, action):
+    assert [each.action for each in judge(new, old, rules=QUIET, policy={"sameImage": True})] == [action]
 
 
 def test_the_gate_turns_validation_off():

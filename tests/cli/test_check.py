@@ -119,7 +119,7 @@ SAVED = {
     "list": yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [{"kind": "Secret"}, OBJECT]}),
     "typed-list": json.dumps({"kind": "ShootList", "items": [{key: OBJECT[key] for key in ("metadata", "spec")}]}),
     "dump": yaml.safe_dump({**OBJECT, "status": None, "metadata": {**OBJECT["metadata"], "creationTimestamp": None}}),
-    "merge-keys": CLEAN.replace("- name: system", "- &first\n      name: system")
+    "merge-keys": CLEAN.replace("- name: system", "- <<: &first {minimum: 1, zones: [x]}\n      name: system")
     .replace("- name: batch", "- <<: *first\n      name: batch")
     .replace("{allow: false}", "{allow: n}")
     .replace("maximum: 10", "maximum: 1e1"),
@@ -143,13 +143,13 @@ def test_a_file_as_people_save_it(run, write, form):
     ("before", "after", "status", "says"),
     [
         ("[eu-west-1a,", "[1,", 1, "s.yaml:22: deny: spec.provider.workers[0].zones[0]: expected a string"),
-        ("maximum: 6", "minimum: 6", 2, 's.yaml:21: duplicate key "minimum"'),
-        ("maximum: 6", "maximum: {{ .Values.max }}", 2, "s.yaml:21: this looks like an unrendered template"),
+        ("maximum: 6", "minimum: 6", 2, 's.yaml:20: duplicate key "minimum"'),
+        ("maximum: 6", "maximum: {{ .Values.max }}", 2, "s.yaml:20: this looks like an unrendered template"),
         (
             "region: eu-west-1",
             "region: ${REGION}",
             2,
-            's.yaml:10: spec.region: "${REGION}": this looks like an unrendered',
+            's.yaml:9: spec.region: "${REGION}": this looks like an unrendered',
         ),
         ("kind: Shoot", "kind: shoot", 2, "s.yaml:3: kind: "),
         ("kind: Shoot\n", "", 2, "s.yaml:2: kind: is required"),

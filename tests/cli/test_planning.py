@@ -152,7 +152,7 @@ def test_kymas_parameters_pass_kymas_policy(run, write):
     result = yaml.safe_load(run(f"pools {THREE_ZONES}", EXAMPLES / "kyma-parameters.json").stdout)["workers"]
     assert result == [
         pool("cpu-worker-0", "m6i.large", 3, 20, ZONES, ha="true", systemComponents={"allow": True}),
-        pool("gpu", "g5.2xlarge", 0, 4, [A], ha="false"),
+        pool("gpu", "g5.2xlarge", 0, 4, [A], ha="false", maxSurge=1),
     ]
     run("check", write("s.yaml", shoot(*result)), "--config", EXAMPLES / "kyma-config.yaml")
 

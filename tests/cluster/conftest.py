@@ -14,13 +14,21 @@ AUDIT_POLICY = {
 }
 
 
-@pytest.fixture(scope="module")
-def plane(programs, tmp_path_factory):
+def _plane(programs, folder, **options):
     programs(*CONTROL_PLANE)
-    folder = tmp_path_factory.mktemp("plane")
     (folder / "audit.json").write_text(json.dumps(AUDIT_POLICY))
-    with ControlPlane(
-        folder, f"--audit-policy-file={folder / 'audit.json'}", f"--audit-log-path={folder / 'audit.log'}"
-    ) as started:
+    audit = f"--audit-policy-file={folder / 'audit.json'}", f"--audit-log-path={folder / 'audit.log'}"
+    with ControlPlane(folder, *audit, **options) as started:
         started.kubectl("apply", "-f", "-", stdin=profile())
         yield started
+
+
+@pytest.fixture(scope="module")
+def plane(programs, tmp_path_factory):
+    yield from _plane(programs, tmp_path_factory.mktemp("plane"))
+
+
+@pytest.fixture(scope="module")
+def landscape_plane(programs, tmp_path_factory):
+    """With gardener-apiserver in place of the CRDs, if `GARDENER_APISERVER` names it."""
+    yield from _plane(programs, tmp_path_factory.mktemp("plane"), with_gardener=True)

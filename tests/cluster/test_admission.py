@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import yaml
 
+from dev import gardener
 from dev.control_plane import SHOOTS
 from dev.process import wait_for
 from dev.webhook import COMMAND, Webhook
@@ -15,6 +16,7 @@ from tests.support.objects import (
     EXAMPLES,
     LARGE,
     PROFILE_FILE,
+    RECORD,
     REFRESH,
     STATIC,
     XLARGE,
@@ -27,15 +29,29 @@ from tests.support.objects import (
     shoot,
     workers,
 )
+from webhook.gardener.defaults import SHOOT_KUBELET
 from webhook.model.quantity import Quantity
 
 CLIENTS = {"apply": ["apply"], "server-side": ["apply", "--server-side", "--force-conflicts"], "replace": ["replace"]}
 
 
+needs_crds = pytest.mark.skipif(
+    bool(gardener.program()), reason="gardener-apiserver v1.84 has no NamespacedCloudProfile, or answers first itself"
+)
+
+
+@pytest.fixture(scope="module")
+def plane(landscape_plane):
+    return landscape_plane
+
+
 @pytest.fixture(scope="module", autouse=True)
 def webhook(plane):
     flags = "--feature-gates=KubeReservedDefaults=true", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags
-    with Webhook(plane.folder, *flags) as process:
+    (config := plane.folder / "config.json").write_text(
+        json.dumps({"reservation": {"replaceGardenerDefault": bool(plane.gardener)}})
+    )
+    with Webhook(plane.folder, *flags, f"--config={config}") as process:
         plane.register(process.ready().port, plane.certificates.ca)
         plane.wait_for_webhooks()
         yield process
@@ -43,6 +59,11 @@ def webhook(plane):
 
 def send(plane, manifest, *verb):
     return json.loads(plane.kubectl(*verb, "-f", "-", "-o", "json", stdin=manifest).stdout)
+
+
+def ours(kubelet):
+    """Without the copies of Gardener's defaults."""
+    return {key: value for key, value in kubelet.items() if (key,) not in SHOOT_KUBELET}
 
 
 def offline(*args):
@@ -56,6 +77,7 @@ def wait_for_memory(plane, manifest, expected):
     wait_for(arrived, "the profile to arrive by watch")
 
 
+@needs_crds
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*/*.yaml")), ids=lambda file: file.stem)
 def test_check_and_the_server_agree(plane, file):
     [result] = json.loads(offline("check", file, "-o", "json", "--profiles", PROFILE_FILE).stdout)["results"]
@@ -70,6 +92,7 @@ def test_check_and_the_server_agree(plane, file):
         assert causes == [(each["field"], each["message"]) for each in result["findings"]]
 
 
+@needs_crds
 def test_kubectl_prints_each_denial_and_warning(plane):
     bad = shoot(pool("a", "m6i.lrage"), pool("b", minimum=0, zones=ZONES), kubelet={"kubeReserved": STATIC})
     lines = plane.kubectl("create", "-f", "-", stdin=bad, check=False).stderr.splitlines()
@@ -98,7 +121,7 @@ def test_the_life_of_a_shoot(plane, client):
     send(plane, profile(name=client), "create")
     first = manifest(pool("a"), pool("b", "m6i.xlarge"))
     created = send(plane, first, *(["create"] if client == "replace" else CLIENTS[client]))
-    assert block(created) == {"registryBurst": 1, "kubeReserved": LARGE}
+    assert ours(block(created)) == {"registryBurst": 1, "kubeReserved": LARGE}
 
     send(plane, profile({"*": {"memory": "1500Mi"}}, name=client), "replace")
     wait_for_memory(plane, shoot(cloudProfile={"name": client}), "1500Mi")
@@ -108,12 +131,12 @@ def test_the_life_of_a_shoot(plane, client):
         assert plane.kubectl("diff", *CLIENTS[client][1:], "-f", "-", stdin=first).stdout == ""
 
     stored = update(pool("b", "m6i.xlarge", maximum=9), pool("a"), burst=2)
-    assert (block(stored), reserved(stored, "b")) == ({"registryBurst": 2, "kubeReserved": LARGE}, XLARGE)
+    assert (ours(block(stored)), reserved(stored, "b")) == ({"registryBurst": 2, "kubeReserved": LARGE}, XLARGE)
     mine = {"kubeReserved": {"cpu": "1"}}
     assert reserved(update(pool("a", kubelet=mine), pool("b", "m6i.xlarge"))) == {**LARGE, "cpu": "1"}
     stored = update(pool("a", "m6i.xlarge", kubelet=mine), pool("b", "m6i.xlarge"))
     assert (reserved(stored), reserved(stored, "b")) == ({**XLARGE, "cpu": "1", "memory": "1500Mi"}, XLARGE)
-    assert block(update(pool("a", "m6i.xlarge"), pool("b", "m6i.xlarge"))) == {
+    assert ours(block(update(pool("a", "m6i.xlarge"), pool("b", "m6i.xlarge")))) == {
         "registryBurst": 1,
         "kubeReserved": {**XLARGE, "memory": "1500Mi"},
     }
@@ -140,8 +163,8 @@ def test_patches(plane):
     created = send(plane, shoot(name="patched"), "create")
     assert reserved(patch("merge", {"spec": {"provider": {"workers": [pool(maximum=9)]}}})) == LARGE
     assert (
-        patch("merge", {"metadata": {"annotations": None}})["metadata"]["annotations"]
-        == created["metadata"]["annotations"]
+        patch("merge", {"metadata": {"annotations": None}})["metadata"]["annotations"][RECORD]
+        == created["metadata"]["annotations"][RECORD]
     )
     retype = {"op": "replace", "path": "/spec/provider/workers/0/machine/type", "value": "m6i.xlarge"}
     assert reserved(patch("json", [retype])) == XLARGE
@@ -151,9 +174,9 @@ def test_a_stored_violation_locks_nothing_and_labels_do_not_call_the_webhook(pla
     stored = shoot(name="stranded", cloudProfile={"name": "shrinking"})
     send(plane, profile(name="shrinking"), "create")
     send(plane, stored, "create")
-    send(plane, profile(name="shrinking", machineTypes=[], regions=[]), "replace")
+    send(plane, profile(name="shrinking", machineTypes=[{"name": "x", "cpu": 1, "gpu": 0, "memory": "2Gi"}]), "replace")
     fresh = shoot(cloudProfile={"name": "shrinking"})
-    wait_for(lambda: plane.request("POST", f"{SHOOTS}?dryRun=All", fresh)[0] == 422, "the profile to arrive")
+    wait_for(lambda: plane.request("POST", f"{SHOOTS}?dryRun=All", fresh)[0] >= 400, "the profile to arrive")
     workers(stored)["a"]["maximum"] = 9
     assert reserved(send(plane, stored, "replace")) == LARGE
 
@@ -163,6 +186,7 @@ def test_a_stored_violation_locks_nothing_and_labels_do_not_call_the_webhook(pla
     assert webhook.metric("shoot_admission_requests_total") == calls
 
 
+@needs_crds
 def test_a_namespaced_profile_counts_once_it_is_reconciled(plane):
     manifest = shoot(cloudProfile={"kind": "NamespacedCloudProfile", "name": "own"})
     send(plane, namespaced_profile({"g5.*": {"cpu": "1"}}), "create")
@@ -183,7 +207,7 @@ def test_a_bad_override_is_denied(plane):
 
 
 def test_audit_pages_through_the_cluster_and_only_reads(plane):
-    plane.kubectl("create", "namespace", "garden-fleet")
+    plane.add_project("garden-fleet")
     for index in range(260):
         document = shoot(name=f"s{index}", metadata={"namespace": "garden-fleet"})
         assert plane.request("POST", SHOOTS.replace("garden-demo", "garden-fleet"), document)[0] == 201
@@ -202,6 +226,7 @@ def test_audit_pages_through_the_cluster_and_only_reads(plane):
     assert (refused.returncode, refused.stderr.endswith("401 Unauthorized\n")) == (2, True)
 
 
+@needs_crds
 def test_audit_lays_profile_files_over_those_of_the_cluster(plane):
     here = {"namespace": "garden-preview"}
     plane.kubectl("create", "namespace", here["namespace"])

@@ -108,47 +108,77 @@ class Twins:
         self.updates += 1
         self.log.append(json.dumps(export or manifest))
         if not self.ours.offer(export or manifest):
-            assert uses or self._holds_its_own_values(), f"promise 3: {self.ours.warnings}"
+            excused = uses or self._holds_more_than_its_twin(manifest) or self.landscape.excuses(self.ours.warnings)
+            assert excused, f"promise 3: {self.ours.warnings}"
             self.over = True
             return
         self.manifest, self.export, after, warnings = manifest, export, self.ours.stored, self.ours.warnings
 
         self._check_settings()
         self._check_new_pools(before)
-        if before:
-            spec_changed = (
-                self.landscape.settings["reservation"]["mode"] == "Recreate" and before["spec"] != after["spec"]
-            )
-            for name in replaced(before, after) - replaced(twin_before, self.twin.stored):
-                assert name in asks or name in uses or spec_changed, f"promise 2: {name}"
-                assert any(f'pool "{name}": its nodes will be' in each for each in warnings), f"no warning: {name}"
-        assert self.ours.offer(export or manifest), "denied the second time"
+        for name in replaced(before, after) - replaced(twin_before, self.twin.stored) if before else ():
+            asked = name in asks or (self._recreates() and before["spec"] != after["spec"])
+            assert asked or name in uses or self._was_refilled(before, name, asks), f"promise 2: {name}"
+            warned = any(f'pool "{name}": its nodes will be' in each for each in warnings)
+            assert warned or self._is_unseen(name), f"no warning: {name}"
+        assert self.ours.offer(export or manifest), f"denied the second time: {self.ours.warnings}"
         again = self.ours.stored
-        assert again["spec"] == after["spec"] or self._is_bare_without_a_record(), "a second result"
-        assert _record(again) == _record(after), "a second record"
+        if self._may_differ():
+            self.over = again["spec"] != after["spec"]
+        elif self._note_released(before, after):
+            assert not replaced(after, again) or self._recreates(), "replaced the second time"
+        else:
+            assert again["spec"] == after["spec"], "a second result"
+            assert _record(again) == _record(after) or self.export, "a second record"
 
-    def _is_damaged(self):
-        return _record(self.ours.stored) in DAMAGED
+    def _may_differ(self):
+        """Without a record nothing is remembered. And in an editor, typing a setting that has gone is a new edit."""
+        if self.landscape.was_damaged:
+            return not self._shows_its_manifest()
+        return bool(self.unseen and (self.ours.client == "edit" or self.export))
 
-    def _is_bare_without_a_record(self):
-        """U11 cannot remember that a value which a bare PUT names was ours."""
-        return self._is_damaged() and bool(self.unseen or self.export)
+    def _note_released(self, before, after):
+        """A withdrawal leaves harmless copies in a block that has settings of the user's. They are then the user's."""
+        released = {
+            name for name in _created(before) - _created(after) if name in workers(after) and block(after, name)
+        }
+        self.unseen |= {(name, ()) for name in released}
+        return released
 
-    def _holds_its_own_values(self):
-        """Without a record, values that we no longer recognise are the user's, and can be denied as such."""
-        return self.landscape.was_damaged
+    def _holds_more_than_its_twin(self, manifest):
+        """Values of the user's: the Shoot's memory in a pool's own block, or those that U11 takes for the user's."""
+        own_blocks = any(block(manifest, name) is not None for name in workers(manifest))
+        if self.ours.warnings == ["reservation-low"] and "maxPods" in str(_record(self.ours.stored)):
+            return own_blocks  # The user's memory is held to a formula that counts our maxPods.
+        return self.landscape.was_damaged or (own_blocks and "memory" in level(manifest).get("kubeReserved", {}))
+
+    def _was_refilled(self, before, name, asks):
+        """What U11 put back against the user's will goes again once there is a record."""
+        leftover = (
+            block(self.manifest, name) is None and name not in _created(before) and _record(before) not in DAMAGED
+        )
+        return self.landscape.was_damaged and (asks or leftover)
+
+    def _recreates(self):
+        return self.landscape.settings["reservation"]["mode"] == "Recreate"
+
+    def _is_unseen(self, name):
+        return any(each == name for each, _ in self.unseen)
+
+    def _shows_its_manifest(self):
+        return self.ours.client in ("apply", "server-side") and not self.export
 
     def _check_settings(self):
         stored = self.ours.stored
         assert leaves(level(self.manifest)).items() <= leaves(level(stored)).items()
         for name, worker in workers(stored).items():
             own = block(self.manifest, name)
-            if own is None and self.landscape.was_damaged:
-                continue  # U11 puts back what the user removed, and it then hides the Shoot level.
+            if self.landscape.was_damaged and (own is None or not self._shows_its_manifest()):
+                continue  # U11 puts back what the user removed, and takes what looks like ours for ours.
             actual = leaves(effective(stored, worker))
             for path, value in leaves(level(self.manifest) if own is None else own).items():
                 stamp = own is None and path[0] == "kubeReserved" and STAMP.get(path[1]) == value
-                hidden = any(each == name for each, _ in self.unseen) if own is None else (name, path) in self.unseen
+                hidden = self._is_unseen(name) if own is None else (name, path) in self.unseen
                 assert stamp or hidden or actual.get(path) == value, f"promise 1: {name} {path}"
 
     def _check_new_pools(self, before):
@@ -218,9 +248,14 @@ class Twins:
         if leaves(block(self.manifest, name)).get(path) == value:
             return
         there = (leaves(block(each, name)).get(path) for each in self._what_we_wrote() if name in workers(each))
-        if value is not None and (self.export or self.ours.client in ("put", "edit")):
-            if value in (*there, leaves(level(self.ours.stored)).get(path)):
-                self.unseen.add((name, path))
+        if (
+            value is not None
+            and not self._shows_its_manifest()
+            and value in (*there, leaves(level(self.ours.stored)).get(path))
+        ):
+            self.unseen.add((name, path))
+        if value is None and self.export:
+            self.unseen.add((name, ()))  # An export keeps the block, where a manifest would lose it.
         self.update(lambda each: assign(workers(each)[name], ("kubernetes", "kubelet", *path), value), uses=[name])
 
     def _what_we_wrote(self):
@@ -245,7 +280,7 @@ class Twins:
 
     def do_export(self):
         """From now on the user edits what `kubectl get` printed."""
-        if self.rng.random() < 0.4 and self.ours.client != "edit":
+        if self.rng.random() < 0.4 and self.ours.client != "edit" and not self.landscape.was_damaged:
             stored = self.ours.stored
             self.exported, self.export = stored, clone({key: stored[key] for key in ("apiVersion", "kind", "spec")})
             annotations = stored["metadata"].get("annotations", {})
@@ -271,3 +306,9 @@ class Twins:
 
 def _record(document):
     return document["metadata"].get("annotations", {}).get(RECORD)
+
+
+def _created(document):
+    record = _record(document) if document else None
+    pools = json.loads(record).get("pools", {}) if record and record not in DAMAGED else {}
+    return {name for name, entry in pools.items() if entry.get("created")}

@@ -15,27 +15,30 @@ MAX_PINNED = 64
 _ABSENT = object()
 
 
-def users_leaves(pool: Pool, update: Update) -> Leaves:
+def users_leaves(pool: Pool, update: Update, withdrawing: bool) -> dict[Path, Any]:
     arrived = pool.arrived.rest if pool.arrived else {}
-    return {path: value for path, value in arrived.items() if value != {} and _is_users(path, value, pool, update)}
+    return {
+        path: value
+        for path, value in arrived.items()
+        if value != {} and _is_users(path, value, pool, update, withdrawing)
+    }
 
 
-def _is_users(path: Path, value: Any, pool: Pool, update: Update) -> bool:
+def _is_users(path: Path, value: Any, pool: Pool, update: Update, withdrawing: bool) -> bool:
+    """The first match wins."""
     history = update.history
     if update.applied.names(pool.name, path):
         return True
     if path == FAIL_SWAP_ON and value is True and not _overrules_a_copied_false(pool, update):
         return False  # Gardener adds that to every block.
-    if path in pool.carried.pinned or (
-        path in pool.recorded.pinned and pool.stored and _has(pool.stored.rest, path, value)
-    ):
+    if path in pool.carried.pinned:
         return True
     if pool.claimed is not NO_ENTRY and _has((history.incoming.shoot or NO_KUBELET).rest, path, value):
         return False  # An export's copy, or ours from the API server's first call.
-    if not _has(history.shoot_level.rest, path, value):
+    if path in pool.recorded.pinned or not _has(history.shoot_level.rest, path, value):
         return True
-    # It looks like our copy. But a client without the record sends it again next time, when it no longer does.
-    moves = not _has(update.shoot.kubelet.rest, path, value)
+    # It looks like our copy. But a bare PUT sends it again next time, when it no longer does.
+    moves = withdrawing or not _has(update.shoot.kubelet.rest, path, value)
     return moves and pool.carried is NO_ENTRY and not update.applied.may_echo
 
 

@@ -29,15 +29,15 @@ class Facts:
     was_created: bool
     created: bool
     """Whether the block, if there is to be one, is a copy of the Shoot's."""
-    users_leaves: Leaves
-    """The user's other settings in such a copy."""
+    rest: Leaves
+    """The user's other settings: in a block that is no copy, all."""
 
     @property
     def adopted(self) -> bool:
         return has_reservation(self.held)
 
 
-def read(pool: Pool, update: Update) -> Facts:
+def read(pool: Pool, update: Update, withdrawing: bool) -> Facts:
     arrived, stored = (pool.arrived or NO_KUBELET).values, (pool.stored or NO_KUBELET).values
     held = {key: each for key, each in pool.recorded.owned.items() if each.value == stored.get(key)}
     level = update.shoot_level.for_pool(held)
@@ -46,21 +46,20 @@ def read(pool: Pool, update: Update) -> Facts:
 
     given_up = frozenset(stored.keys() - held.keys() - users)
     handed_back = _handed_back(pool, held, level, users, given_up) if given_up else {}
-    removed = (given_up | _lost_at_shoot_level(pool, held, level)) - users - handed_back.keys()
 
     was_created = pool.recorded.created and pool.stored is not None
     created = was_created or pool.arrived is None or pool.claimed.created or _is_emptied(pool, held, users, update)
-    return Facts(
-        held,
-        level,
-        users,
-        {} if not unclaimed or update.applied.may_echo else unclaimed,
-        handed_back,
-        removed,
-        was_created,
-        created,
-        copies.users_leaves(pool, update) if created else {},
-    )
+    rest = copies.users_leaves(pool, update, withdrawing) if created else (pool.arrived or NO_KUBELET).rest
+    if created and pool.stored and not was_created and (users or rest) and RESERVED.isdisjoint(handed_back):
+        # An export from before the block became the user's own. Its copies are as stale as its values.
+        rest = {
+            path: value for path, value in pool.stored.rest.items() if path in (pool.arrived or NO_KUBELET).rest
+        } | dict(rest)
+        created, users, handed_back = False, users.union(handed_back), {}
+
+    removed = (given_up | _lost_at_shoot_level(pool, held, level)) - users - handed_back.keys()
+    unclaimed = {} if not unclaimed or update.applied.may_echo else unclaimed
+    return Facts(held, level, users, unclaimed, handed_back, removed, was_created, created, rest)
 
 
 def _is_users(key: str, value: Quantity, pool: Pool, held: Ours, update: Update) -> bool:
@@ -70,7 +69,7 @@ def _is_users(key: str, value: Quantity, pool: Pool, held: Ours, update: Update)
         return update.applied.sets(pool.name, key, value)
     if claimed and value == claimed.value:
         return False
-    if key in held and key not in pool.carried.owned and value == pool.recorded.former.get(key):
+    if key not in pool.carried.owned and value == pool.recorded.former.get(key):
         return update.applied.sets(pool.name, key, value)
     return True
 

@@ -83,6 +83,8 @@ class Plan:
         for holder, pinned in carried_over(len(pools), lambda index: pools[index].outcome.block is not None):
             pool = pools[pinned].pool
             machine = self._update.sizer.machine(pool.worker)
-            checked = keeps_kubernetes(pool.worker) or (pool.claimed.created and not pool.recorded.created)
+            # At the API server's second call, a shield hides that the pool came with an empty `kubernetes`.
+            has_shield = pool.claimed.created and not any(each.computed for each in pool.claimed.owned.values())
+            checked = keeps_kubernetes(pool.worker) or has_shield
             if checked and machine and over_capacity(pools[holder].kubelet, machine):
                 yield holder, pinned

@@ -5,7 +5,8 @@ from dataclasses import replace
 from webhook.admission.reservation.copies import significant
 from webhook.admission.reservation.history import Origin, Pool
 from webhook.admission.reservation.update import Update
-from webhook.gardener.defaults import max_pods
+from webhook.gardener.defaults import STAMP, max_pods, stamped
+from webhook.model.keys import NO_KEYS
 from webhook.model.kubelet import NO_KUBELET, Kubelet
 from webhook.model.record import NO_ENTRY, Entry, Ours, Owned, Source
 from webhook.model.shoot import Worker
@@ -21,22 +22,30 @@ def with_guessed_entry(pool: Pool, update: Update) -> Pool:
     created = bool(recognised) and significant(stored.rest) == significant(update.history.shoot_level.rest)
 
     if update.history.origin is Origin.UNREADABLE and before.machine.type == pool.worker.machine.type:
+        if not recognised.keys() >= STAMP.keys():  # A single value may well be the user's.
+            recognised, created = {}, False
         if not created:  # Without knowing which settings were copies, put back all that are absent.
             pool = replace(pool, arrived=Kubelet.of({**stored.rest, **arrived.rest}, arrived.spelling))
     elif pool.arrived is None:
         created = bool(recognised or absent)
 
-    entry = Entry(before.machine.type, created, absent | dict(recognised))
-    return replace(pool, recorded=entry, carried=entry if pool.carried is NO_ENTRY else pool.carried)
+    if pool.carried is NO_ENTRY:
+        entry = Entry(before.machine.type, created, {**absent, **recognised})
+        return replace(pool, recorded=entry, carried=entry)
+    # The request brings a readable record: an export's, or ours from the API server's first call.
+    claimed = {key: Owned(value, Source.FORMULA) for key, value in stored.values.items() if key in pool.carried.owned}
+    claimed |= {key: each for key, each in pool.carried.owned.items() if each.value == stored.values.get(key)}
+    return replace(pool, recorded=Entry(before.machine.type, pool.carried.created, {**absent, **recognised, **claimed}))
 
 
 def _recognised(before: Worker, stored: Kubelet, update: Update) -> Ours:
     sizer = replace(update.sizer, profile=update.submission.old_profile, warnings=[])
-    wanted, shoot_level = sizer.everything(before, max_pods(stored)), update.history.shoot_level.values
+    wanted, shoot_level = sizer.everything(before, max_pods(stored)), update.history.shoot_level
+    ignored = stamped(shoot_level) if update.config.reservation.replace_gardener_default else NO_KEYS
     recognised = {}
     for key, value in stored.values.items():
         if key in wanted and value == wanted[key].value:
             recognised[key] = Owned(value, wanted[key].source)
-        elif value == shoot_level.get(key):
+        elif value == shoot_level.values.get(key) and key not in ignored:
             recognised[key] = Owned(value, Source.SHOOT)
     return recognised

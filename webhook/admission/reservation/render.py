@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from webhook.admission.reservation import copies
 from webhook.admission.reservation.facts import Facts
 from webhook.admission.reservation.fates import Fate
-from webhook.admission.reservation.history import Pool
+from webhook.admission.reservation.history import Origin, Pool
 from webhook.admission.reservation.triggers import Order
 from webhook.admission.reservation.update import Update
 from webhook.gardener.defaults import DEFAULT_MAX_PODS
@@ -30,8 +30,8 @@ class Outcome(NamedTuple):
 def render(pool: Pool, update: Update, facts: Facts, order: Order, fates: Fates, shield: bool = False) -> Outcome:
     """With `shield`, the pool gets a block even if it needs none for itself."""
     users = [key for key, fate in fates.items() if fate is Fate.USERS]
-    block_stays = facts.was_created and not order.withdrawn >= RESERVED
-    has_block = not facts.created or block_stays or bool(users or facts.users_leaves) or shield
+    block_stays = facts.was_created and not order.withdraws
+    has_block = not facts.created or block_stays or bool(users or facts.rest) or shield
 
     owned = _carried_on(facts, fates)
     if Fate.COMPUTE in fates.values():
@@ -45,17 +45,19 @@ def render(pool: Pool, update: Update, facts: Facts, order: Order, fates: Fates,
         _repeat_shoot_level(owned, update, facts, fates)
 
     arrived, stored = pool.arrived or NO_KUBELET, pool.stored or NO_KUBELET
-    rest = copies.followed(pool, update, facts.users_leaves) if facts.created else arrived.rest
+    rest = copies.followed(pool, update, facts.rest) if facts.created else facts.rest
     if order.releases:
         # A client that dropped such a copy later, with no webhook to put it back, would replace the nodes again.
         rest = {path: value for path, value in rest.items() if not _is_hashed_copy(path, facts)}
-        owned = {key: each for key, each in owned.items() if key not in RESERVED}
+        owned = {}
 
     written = {key: each for key, each in owned.items() if each.value != stored.values.get(key)}
     block = Kubelet.of(rest, _spell(owned, written, stored) | {key: arrived.spelling[key] for key in users})
-    if order.releases or not (facts.created or owned):
+    named = facts.unclaimed if pool.carried is NO_ENTRY else pool.carried.former
+    former = {key: value for key, value in named.items() if key not in users and value != block.values.get(key)}
+    if order.releases or not (facts.created or owned or former):
         return Outcome(block)
-    return Outcome(block, _entry(pool, update, facts, order, owned), written)
+    return Outcome(block, _entry(pool, update, facts, order, owned, former), written)
 
 
 def _carried_on(facts: Facts, fates: Fates) -> dict[str, Owned]:
@@ -75,7 +77,8 @@ def _compute(owned: dict[str, Owned], pool: Pool, update: Update, facts: Facts, 
     if fates[MAX_PODS] is Fate.COMPUTE and MAX_PODS not in owned and (wanted := update.sizer.max_pods(pool.worker)):
         owned[MAX_PODS] = Owned(wanted.value, wanted.source)
     missing = [key for key in RESERVED_KEYS if fates[key] is Fate.COMPUTE and key not in owned]
-    if missing and not inherits:
+    # U11: with no record to say why it was created, a block counts as the user's own, and that inherits nothing.
+    if missing and (not inherits or (MAX_PODS in owned and update.history.origin is Origin.UNREADABLE)):
         pods = _pods(owned, pool, update, facts, fates)
         values = update.sizer.reserved(pool.worker, pods.value if pods else DEFAULT_MAX_PODS)
         owned |= {key: Owned(values[key].value, values[key].source) for key in missing if key in values}
@@ -98,7 +101,7 @@ def _repeat_shoot_level(owned: dict[str, Owned], update: Update, facts: Facts, f
 
 
 def _is_hashed_copy(path: tuple[str, ...], facts: Facts) -> bool:
-    return facts.created and path not in facts.users_leaves and is_hashed(path)
+    return facts.created and path not in facts.rest and is_hashed(path)
 
 
 def _any_computed(owned: Ours) -> bool:
@@ -112,14 +115,15 @@ def _spell(owned: Ours, written: Ours, stored: Kubelet) -> dict[str, Any]:
     }
 
 
-def _entry(pool: Pool, update: Update, facts: Facts, order: Order, owned: dict[str, Owned]) -> Entry:
+def _entry(
+    pool: Pool, update: Update, facts: Facts, order: Order, owned: dict[str, Owned], former: dict[str, Quantity]
+) -> Entry:
     anew = order.computed | order.withdrawn >= RESERVED
     machine_type = pool.worker.machine.type if anew else pool.recorded.machine_type or pool.worker.machine.type
-    former = facts.unclaimed if pool.carried is NO_ENTRY else pool.carried.former
     return Entry(
         machine_type,
         facts.created,
         owned,
-        copies.pinned(pool, update, facts.users_leaves) if facts.users_leaves else (),
-        {key: value for key, value in former.items() if key in owned and value != owned[key].value},
+        copies.pinned(pool, update, facts.rest) if facts.created and facts.rest else (),
+        former,
     )

@@ -13,6 +13,7 @@ from webhook.admission.reservation.wanted import memory_floor
 from webhook.gardener.defaults import max_pods, reserved_memory
 from webhook.gardener.effects import Effect
 from webhook.gardener.kubelet import keeps_kubernetes, over_capacity
+from webhook.gardener.pools import kubelet_disk
 from webhook.model.keys import NO_KEYS
 from webhook.model.kubelet import Kubelet
 from webhook.model.record import NO_ENTRY
@@ -84,7 +85,7 @@ def is_untouched(pool: Pool, update: Update) -> bool:
 
 
 def _steps(pool: Pool, update: Update, trigger: Trigger | None, order: Order, shield: bool = False) -> Settled:
-    facts = read(pool, update)
+    facts = read(pool, update, order.withdraws)
     if (order.computed or facts.removed & order.enabled) and not update.sizer.knows(pool.worker):
         order = order._replace(enabled=NO_KEYS, computed=NO_KEYS)  # Owned values stay.
     outcome = render(pool, update, facts, order, fates_of(facts, order), shield)
@@ -106,11 +107,11 @@ def _made_to_fit(settled: Settled, update: Update) -> Settled:
 
 
 def _may_change(settled: Settled, update: Update) -> bool:
-    """A disk that is swapped for one that is too small stops the kubelet, so those nodes are lost either way."""
+    """A disk that becomes too small stops the kubelet, so those nodes are lost either way."""
     pool = settled.pool
     if update.shoot.metadata.deletion_timestamp:
         return False
-    if pool.before and pool.before.kubelet_data_volume_name != pool.worker.kubelet_data_volume_name:
+    if pool.before and kubelet_disk(pool.before) != kubelet_disk(pool.worker):
         return True
     effect = update.effects.on(pool.worker, settled.kubelet)
     return effect.rolls or effect.effect is Effect.ADDED

@@ -7,7 +7,7 @@ from webhook.admission.reservation.history import Origin, Pool
 from webhook.admission.reservation.update import Update
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Mode
-from webhook.model.keys import ALL_KEYS, EPHEMERAL_STORAGE, NO_KEYS, Keys
+from webhook.model.keys import ALL_KEYS, EPHEMERAL_STORAGE, NO_KEYS, RESERVED, Keys
 from webhook.model.kubelet import Kubelet
 from webhook.model.record import has_reservation
 
@@ -35,6 +35,10 @@ class Order(NamedTuple):
     withdrawn: Keys = NO_KEYS
     releases: bool = False
     """The pool must not depend on the webhook afterwards."""
+
+    @property
+    def withdraws(self) -> bool:
+        return self.withdrawn >= RESERVED
 
 
 WITHDRAW_ALL = Order(NO_KEYS, withdrawn=ALL_KEYS)

@@ -9,7 +9,7 @@ from webhook.admission.reservation.pods import UnknownInstanceTypeError, max_pod
 from webhook.gardener.network import pod_addresses
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Config, FormulaName
-from webhook.model.keys import MAX_PODS, MEMORY
+from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.record import Source
@@ -66,23 +66,28 @@ class Sizer:
         for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
             self.warnings.append(f"{profile.ref}: skipped an unreadable override: {problem.message}")
 
-        overrides = profile.overrides_for(machine)
-        if self.holds_floor and MEMORY in overrides:
-            memory, floor = overrides[MEMORY].values[MEMORY], memory_floor(formula, profile, machine, pods)
-            if memory.value < floor:
-                operators = profile.operators_overrides_for(machine)
-                overrides = {key: each for key, each in overrides.items() if key != MEMORY}
-                overrides |= {MEMORY: operators[MEMORY]} if MEMORY in operators else {}
-                self.warnings.append(
-                    f"pool {quote(worker.name)}: passed over the override of {profile.ref}: "
-                    f"memory {memory} is below the landscape's {approximate(floor)}"
-                )
+        disk, overrides = kubelet_disk(worker), dict(profile.overrides_for(machine))
+        memory, storage = (
+            overrides[key].values[key] if key in overrides else None for key in (MEMORY, EPHEMERAL_STORAGE)
+        )
+        if storage and disk and storage.value >= disk:
+            del overrides[EPHEMERAL_STORAGE]
+            self._passed_over(worker, f"{EPHEMERAL_STORAGE} {storage} is not below the disk's {approximate(disk)}")
+        if memory and self.holds_floor and memory.value < (floor := memory_floor(formula, profile, machine, pods)):
+            del overrides[MEMORY]
+            overrides |= {key: each for key, each in profile.operators_overrides_for(machine).items() if key == MEMORY}
+            self._passed_over(worker, f"{MEMORY} {memory} is below the landscape's {approximate(floor)}")
 
-        terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), kubelet_disk(worker)))
+        terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), disk))
         wanted = {key: Wanted(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
         return wanted | {
             key: Wanted(each.values[key], Source.OVERRIDE, each.pattern) for key, each in overrides.items()
         }
+
+    def _passed_over(self, worker: Worker, reason: str) -> None:
+        self.warnings.append(
+            f"pool {quote(worker.name)}: passed over an override of {self.shoot.profile_ref}: {reason}"
+        )
 
     def everything(self, worker: Worker, pods: int) -> dict[str, Wanted]:
         computed = self.max_pods(worker)

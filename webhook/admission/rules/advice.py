@@ -4,11 +4,11 @@ from webhook.admission.context import HA_ZONES, Context, Pool
 from webhook.model.shoot import HA_ANNOTATION
 
 
-def sizes(pool: Pool, minimum: int) -> str:
+def sizes(pool: Pool, minimum: int, *, becomes_system: bool = False) -> str:
     """The smallest valid sizes from that minimum on. Nothing if the pool has them."""
     worker = pool.worker
     minimum = max(minimum, HA_ZONES) if pool.ha_unless_parked else minimum
-    maximum = max(minimum, len(worker.zones) if worker.system_components.allow and minimum else 0)
+    maximum = max(minimum, len(worker.zones) if minimum and (becomes_system or worker.system_components.allow) else 0)
     changes = [f"minimum to {minimum}"] if minimum != worker.minimum else []
     changes += [f"maximum to {maximum}"] if maximum > worker.maximum else []
     return f"set {' and '.join(changes)}" if changes else ""

@@ -25,7 +25,7 @@ def system_components_have_a_node(context: Context) -> Iterator[Finding]:
             yield Finding(WORKERS_PATH, f"{problem}; in {pools[0]}, {advice.sizes(pools[0], 1)}")
         else:
             pool = max(context.pools, key=lambda each: each.worker.minimum)
-            sizes = advice.sizes(pool, max(pool.worker.minimum, 1))
+            sizes = advice.sizes(pool, max(pool.worker.minimum, 1), becomes_system=True)
             fix = f"in {pool}, set systemComponents.allow: true{f' and {sizes}' if sizes else ''}"
             yield Finding(WORKERS_PATH, f"no pool allows system components; {fix}")
 

@@ -42,18 +42,16 @@ def reservation_leaves_room_for_pods(context: Context) -> Iterator[Finding]:
 def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Finding]:
     """A large node whose kubelet and runtime have too little memory freezes under pressure."""
     machine, kubelet = pool.machine, pool.kubelet
-    if machine and context.profile:
-        floor = memory_floor(context.config.reservation.formula, context.profile, machine, defaults.max_pods(kubelet))
-        reserved = defaults.reserved_memory(kubelet).value
-        if 0 <= reserved < floor:
-            enough = -(-floor // MI) * MI
-            yield Finding(
-                _origin(pool, MEMORY, context),
-                partial(_too_low, pool, enough),
-                shortfall=floor - reserved,
-                advisory=_is_our_doing(pool, context),
-                consequence=enough + defaults.eviction(kubelet).of(machine.memory) >= machine.memory,
-            )
+    floor, reserved = _floor(pool.worker.machine.type, kubelet, context), defaults.reserved_memory(kubelet).value
+    if machine and 0 <= reserved < floor:
+        enough = -(-floor // MI) * MI
+        yield Finding(
+            _origin(pool, MEMORY, context),
+            partial(_too_low, pool, enough),
+            shortfall=floor - reserved,
+            advisory=context.config.rules.get(FLOOR_RULE) is Action.DENY and _is_our_doing(pool, floor, context),
+            consequence=enough + defaults.eviction(kubelet).of(machine.memory) >= machine.memory,
+        )
 
 
 @rule("pool-kubelet-hides-shoot", Action.WARN)
@@ -90,18 +88,27 @@ def _too_low(pool: Pool, enough: int) -> str:
     )
 
 
-def _is_our_doing(pool: Pool, context: Context) -> bool:
-    """Whether the pool keeps the memory that the webhook computed for this machine type, or has it withdrawn."""
-    if pool.stored is None or context.old is None:
+def _is_our_doing(pool: Pool, floor: int, context: Context) -> bool:
+    """Whether the pool falls short only because the webhook keeps its old value, or takes its values away."""
+    stored, old = pool.stored, context.old
+    owned = context.stored_record.pools.get(pool.worker.name, NO_ENTRY).owned
+    if stored is None or old is None or not owned:
         return False
-    was = context.stored_record.pools.get(pool.worker.name, NO_ENTRY).owned.get(MEMORY)
-    if was is None or not was.computed or was.value != context.old.kubelet_of(pool.stored).values.get(MEMORY):
-        return False
-    if was.value == pool.kubelet.values.get(MEMORY):
-        return pool.stored.machine.type == pool.worker.machine.type
-    falls_back = pool.worker.kubelet is None or MEMORY not in pool.kubelet.values
-    same_level = context.old.kubelet.values.get(MEMORY) == context.shoot.kubelet.values.get(MEMORY)
-    return falls_back and same_level and context.withdraws(pool)
+    before, after = (each.values.get(MEMORY) for each in (old.kubelet_of(stored), pool.kubelet))
+    was_computed = MEMORY in owned and owned[MEMORY].computed and owned[MEMORY].value == before
+    falls_back = MEMORY in owned and after in (None, old.kubelet.values.get(MEMORY))
+    if context.withdraws(pool):
+        return after == before or falls_back
+    if stored.machine.type == pool.worker.machine.type:
+        return was_computed and after == before
+    return was_computed and falls_back and floor <= _floor(stored.machine.type, pool.kubelet, context)  # U9
+
+
+def _floor(machine_type: str, kubelet: Kubelet, context: Context) -> int:
+    machine = context.catalog.machine_types.get(machine_type) if context.catalog else None
+    if machine is None or context.profile is None:
+        return 0
+    return memory_floor(context.config.reservation.formula, context.profile, machine, defaults.max_pods(kubelet))
 
 
 def _negatives(kubelet: Kubelet) -> Iterator[tuple[str, str, int]]:

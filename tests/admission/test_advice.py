@@ -1,0 +1,63 @@
+"""Advice is wrong if following it leads to another denial."""
+
+import re
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.garden import Garden
+from tests.support.gardener import clone
+from tests.support.objects import HA, ZONES, judge, pool, shoot, workers
+from tests.support.twins import assign
+
+POOLS = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(["t3.small", "m6i.large", "r6i.4xlarge", "m6i.lrage"]),
+        "minimum": st.integers(-1, 4),
+        "maximum": st.integers(0, 4),
+        "zones": st.sampled_from([ZONES[:1], ZONES[:2], ZONES]),
+        "ha": st.sampled_from([None, None, "false"]),
+        "systemComponents": st.fixed_dictionaries({"allow": st.booleans()}),
+    }
+)
+STEPS = {
+    r"minimum to (\d+)": lambda size: (("minimum",), int(size)),
+    r"maximum to (\d+)": lambda size: (("maximum",), int(size)),
+    r"maxSurge to (\d+)": lambda size: (("maxSurge",), int(size)),
+    r"systemComponents.allow: (\w+)": lambda word: (("systemComponents", "allow"), word == "true"),
+    rf'{HA}: "(\w+)"': lambda word: (("annotations", HA), word),
+    r'did you mean "(.+)"': lambda name: (("machine", "type"), name),
+    r"set (\w+) in spec\S+memory": lambda size: (("kubernetes", "kubelet", "kubeReserved", "memory"), size),
+}
+
+
+def findings(manifest, config):
+    stored = Garden(**config).send(manifest)
+    return {(each.rule, _pool_of(each, manifest)): each for each in judge(stored, **config)}
+
+
+def _pool_of(ruling, manifest):
+    index = re.search(r"workers\[(\d+)]", f"{ruling.field} {ruling.message}")
+    return list(workers(manifest))[int(index[1])] if index else None
+
+
+@settings(max_examples=400)
+@given(st.lists(POOLS, min_size=1, max_size=3), st.sampled_from([None, "1Gi"]), st.sampled_from([None, "a"]))
+def test_following_any_advice_removes_its_finding_and_brings_no_denial_in(pools, memory, system_pool):
+    manifest = shoot(*(pool(name, **each) for name, each in zip("abc", pools, strict=False)))
+    assign(manifest["spec"], ("kubernetes", "kubelet", "kubeReserved", "memory"), memory)
+    config = {"policy": {"systemPool": system_pool}}
+    before = findings(manifest, config)
+    for (rule, name), ruling in before.items():
+        advice = ruling.message.rpartition("; ")[2]
+        for way in advice.split(", or ") if rule != "policy-system-pool" else ():
+            followed, steps = (
+                clone(manifest),
+                [step(m[1]) for pattern, step in STEPS.items() if (m := re.search(pattern, way))],
+            )
+            assert steps, f"no way to follow: {way}"
+            for path, value in steps:
+                assign(workers(followed)[name or re.search(r'in pool "(\w)"', way)[1]], path, value)
+            after = findings(followed, config)
+            assert (rule, name) not in after, way
+            assert [each.text for key, each in after.items() if key not in before and each.action == "deny"] == [], way
