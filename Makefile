@@ -3,7 +3,7 @@ IMAGE ?= shoot-admission:$(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' webhook
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: help install demo playground test mutation lint format benchmark generate lock image
+.PHONY: help install demo playground test mutation fuzz lint format benchmark generate lock image
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
@@ -21,6 +21,9 @@ test: lint ## Run the linters and all tests
 
 mutation: $(READY) ## Change the code that decides about nodes, and list the changes that no test notices
 	$(BIN)/python -m dev.mutation $(ARGS)
+
+fuzz: $(READY) ## Fuzz our own parsers, for SECONDS each
+	$(BIN)/python -m dev.fuzz $(or $(SECONDS),30)
 
 lint: $(READY) ## Run ruff, strict mypy and import-linter
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import commands, service, throughput
+from benchmarks import bounds, commands, instructions, service, throughput
 from benchmarks.bench import Bench, Row
 from dev.programs import MissingProgramError
 
@@ -13,6 +13,9 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "throughput": throughput.run,
     "latency": service.latency,
     "load": service.load,
+    "instructions": instructions.run,
+    "hostile": bounds.hostile,
+    "profiles": bounds.profiles,
     "soak": service.soak,
     "commands": commands.run,
 }

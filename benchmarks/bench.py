@@ -17,7 +17,7 @@ from dev.control_plane import GARDENER, ControlPlane
 from dev.process import LOOPBACK, Process, fetch, free_port
 from dev.programs import require
 from dev.webhook import COMMAND, Webhook
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 
 HERE = Path(__file__).parent
 _CORES = sorted(os.sched_getaffinity(0))
@@ -54,10 +54,12 @@ class Bench:
                 raise RuntimeError(body)
         return plane
 
-    def webhook(self) -> Webhook:
+    def webhook(self, *more: str, seconds: float = 60) -> Webhook:
         """As in production: profiles from the API server, with logs and metrics on."""
         flags = f"--kubeconfig={self.plane.kubeconfig}", "--feature-gates=KubeReservedDefaults=true"
-        return Webhook(self.folder, *flags, *self.plane.certificates.flags, command=[*_SUBJECT_CORE, *COMMAND]).ready()
+        return Webhook(
+            self.folder, *flags, *more, *self.plane.certificates.flags, command=[*_SUBJECT_CORE, *COMMAND]
+        ).ready(seconds)
 
     def noop(self) -> tuple[Process, int]:
         port, certificates = free_port(), self.plane.certificates
@@ -105,9 +107,9 @@ class Bench:
         return process, port
 
 
-def resident_megabytes(process: Process) -> float:
+def resident_megabytes(process: Process, field: str = "VmRSS") -> float:
     status = Path(f"/proc/{process.popen.pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024 / 1e6
+    return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
 def _indexed(document: Json) -> Json:

@@ -11,7 +11,7 @@ from dev.webhook import review
 from webhook.admission.submission import Submission
 from webhook.cli.input.files import load, only
 from webhook.model.config import Config
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 from webhook.model.shoot import Shoot
 from webhook.planning.preview import as_created
 
@@ -50,6 +50,7 @@ class Landscape:
             machine, ha = rng.choice(machines), index == 0 or rng.random() < 0.4
             size = {"minimum": 3 if ha else rng.randrange(3), "maximum": rng.randrange(3, 30)}
             workers.append(template | size | {"name": f"pool-{index}", "zones": zones if ha else [rng.choice(zones)]})
+            workers[-1]["maxSurge"] = len(workers[-1]["zones"])
             workers[-1]["machine"] = template["machine"] | {
                 "type": machine["name"],
                 "architecture": machine["architecture"],
@@ -60,11 +61,13 @@ class Landscape:
         profile = self._parsed[shoot["spec"]["cloudProfile"]["name"]]
         return as_created(Submission(Shoot.of(shoot), profile), _CONFIG).document()
 
-    def reviews(self, operation: str, pools: int, *, mutated: bool, count: int = 256) -> list[Json]:
+    def reviews(
+        self, operation: str, pools: int, *, mutated: bool, count: int = 256, profile: Json | None = None
+    ) -> list[Json]:
         """An UPDATE resizes one pool. The mutator gets it without our fields, and the validator with them."""
         reviews = []
         for seed in range(count):
-            shoot = self.shoot(seed, pools)
+            shoot = self.shoot(seed, pools, profile)
             old = self.mutated(shoot) if operation == "UPDATE" else None
             shoot["spec"]["provider"]["workers"][seed % pools]["maximum"] += 1
             reviews.append(review(self.mutated(shoot) if mutated else shoot, old))

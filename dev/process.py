@@ -63,13 +63,13 @@ class Process:
                 command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, start_new_session=True
             )
 
-    def wait_until(self, condition: Callable[[], object], what: str) -> None:
+    def wait_until(self, condition: Callable[[], object], what: str, seconds: float = 60) -> None:
         def holds() -> object:
             if self.popen.poll() is not None:
                 raise RuntimeError(f"exited while we waited for {what}:\n{self.log.read_text()[-2000:]}")
             return condition()
 
-        wait_for(holds, what)
+        wait_for(holds, what, seconds)
 
     def stop(self) -> None:
         self.popen.kill()

@@ -49,8 +49,8 @@ class Webhook(Process):
         listening = [f"--host={LOOPBACK}", f"--port={self.port}", f"--metrics-port={self.metrics_port}"]
         super().__init__([*command, "serve", *flags, *listening], folder / f"webhook-{self.port}.log")
 
-    def ready(self) -> Self:
-        self.wait_until(lambda: self.status("/readyz") == 200, "the webhook to be ready")
+    def ready(self, seconds: float = 60) -> Self:
+        self.wait_until(lambda: self.status("/readyz") == 200, "the webhook to be ready", seconds)
         return self
 
     def status(self, path: str) -> int:

@@ -22,11 +22,29 @@ webhooks:
     operations: [CREATE, UPDATE]
     resources: [shoots]
   matchConditions:
-  - name: spec-or-our-annotations-change
+  - name: something-that-is-read-changes
     expression: >-
-      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
-      ['shoot-admission/reservations', 'shoot-admission/refresh'].exists(key,
-      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+      request.operation != 'UPDATE'
+      || object.metadata.?annotations[?'shoot-admission/reservations'] != oldObject.metadata.?annotations[?'shoot-admission/reservations']
+      || object.metadata.?annotations[?'shoot-admission/refresh'] != oldObject.metadata.?annotations[?'shoot-admission/refresh']
+      || object.metadata.?annotations[?'shoot-admission/rollout'] != oldObject.metadata.?annotations[?'shoot-admission/rollout']
+      || object.?spec.?cloudProfile != oldObject.?spec.?cloudProfile
+      || object.?spec.?cloudProfileName != oldObject.?spec.?cloudProfileName
+      || object.?spec.?region != oldObject.?spec.?region
+      || object.?spec.?seedName != oldObject.?spec.?seedName
+      || object.?spec.?provider.?type != oldObject.?spec.?provider.?type
+      || object.?spec.?provider.?workers != oldObject.?spec.?provider.?workers
+      || object.?spec.?kubernetes.?version != oldObject.?spec.?kubernetes.?version
+      || object.?spec.?kubernetes.?kubelet != oldObject.?spec.?kubernetes.?kubelet
+      || object.?spec.?kubernetes.?kubeProxy.?enabled != oldObject.?spec.?kubernetes.?kubeProxy.?enabled
+      || object.?spec.?kubernetes.?kubeProxy.?mode != oldObject.?spec.?kubernetes.?kubeProxy.?mode
+      || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize
+      || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6 != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6
+      || object.?spec.?networking.?pods != oldObject.?spec.?networking.?pods
+      || object.?spec.?networking.?nodes != oldObject.?spec.?networking.?nodes
+      || object.?spec.?networking.?ipFamilies != oldObject.?spec.?networking.?ipFamilies
+      || object.?spec.?controlPlane.?highAvailability != oldObject.?spec.?controlPlane.?highAvailability
+      || object.?spec.?systemComponents.?nodeLocalDNS.?enabled != oldObject.?spec.?systemComponents.?nodeLocalDNS.?enabled
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -49,8 +67,27 @@ webhooks:
     operations: [CREATE, UPDATE]
     resources: [shoots]
   matchConditions:
-  - name: spec-changes
-    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  - name: something-that-is-read-changes
+    expression: >-
+      request.operation != 'UPDATE'
+      || object.metadata.?annotations[?'shoot-admission/ha'] != oldObject.metadata.?annotations[?'shoot-admission/ha']
+      || object.?spec.?cloudProfile != oldObject.?spec.?cloudProfile
+      || object.?spec.?cloudProfileName != oldObject.?spec.?cloudProfileName
+      || object.?spec.?region != oldObject.?spec.?region
+      || object.?spec.?seedName != oldObject.?spec.?seedName
+      || object.?spec.?provider.?type != oldObject.?spec.?provider.?type
+      || object.?spec.?provider.?workers != oldObject.?spec.?provider.?workers
+      || object.?spec.?kubernetes.?version != oldObject.?spec.?kubernetes.?version
+      || object.?spec.?kubernetes.?kubelet != oldObject.?spec.?kubernetes.?kubelet
+      || object.?spec.?kubernetes.?kubeProxy.?enabled != oldObject.?spec.?kubernetes.?kubeProxy.?enabled
+      || object.?spec.?kubernetes.?kubeProxy.?mode != oldObject.?spec.?kubernetes.?kubeProxy.?mode
+      || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize
+      || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6 != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6
+      || object.?spec.?networking.?pods != oldObject.?spec.?networking.?pods
+      || object.?spec.?networking.?nodes != oldObject.?spec.?networking.?nodes
+      || object.?spec.?networking.?ipFamilies != oldObject.?spec.?networking.?ipFamilies
+      || object.?spec.?controlPlane.?highAvailability != oldObject.?spec.?controlPlane.?highAvailability
+      || object.?spec.?systemComponents.?nodeLocalDNS.?enabled != oldObject.?spec.?systemComponents.?nodeLocalDNS.?enabled
 - name: profiles.shoot-admission.gardener.cloud
   # An unreadable override that slips through is skipped, so profiles need not wait for the webhook.
   failurePolicy: Ignore

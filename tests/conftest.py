@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from dev import ROOT
 from dev.programs import MissingProgramError, require
+from webhook.admission.reservation import formulas, wanted
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -32,3 +33,10 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the real profiles and Shoots of ../shared/data are not here")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_remembered_formulas():
+    """A result from an earlier test would hide a mutant."""
+    formulas.reserve.cache_clear()
+    wanted._formula_memory.cache_clear()

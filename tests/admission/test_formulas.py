@@ -89,3 +89,29 @@ def test_gke_adds_cpu_for_many_pods():
 )
 def test_ephemeral_storage(formula, disk, expected):
     assert result(formula, disk=disk).get("ephemeralStorage") == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "node", "arithmetic"),
+    [
+        ("gardener", Node(1000, 2**29), ["60m for 1 core", "255Mi below 1Gi"]),
+        ("gardener", Node(6000, 5 * 2**30), ["80m for 4 cores + 2.5m x 2 more", "25% of 4Gi + 20% of 1Gi"]),
+        ("gke", Node(2000, 2**29, 111), ["60m + 10m for 2 cores + 400m above 110 pods", "255Mi up to 1000Mi"]),
+        (
+            "gke-pods",
+            Node(1000, 2**33, 9, 2**34),
+            [
+                "60m for 1 core, at most 1000m",
+                "min(1819Mi, 15Mi x 9 pods + 500Mi)",
+                "min(50% of 16Gi, 6Gi + 35% of 16Gi, 100Gi)",
+            ],
+        ),
+        ("gke", Node(4000, 5000 * 2**20), ["60m + 10m + 5m + 5m for 4 cores", "25% of 4000Mi + 20% of 1000Mi"]),
+        ("eks", Node(1000, 2**33, 9), ["60m for 1 core", "11Mi x 9 pods + 255Mi", "fixed"]),
+        ("aks", Node(3000, 2**33, 9), ["for 3 cores", "min(20Mi x 9 pods + 50Mi, 25% of 8192Mi)"]),
+        ("aks", Node(4000, 2**33, 9), ["100m + 10m x 4 cores", "min(20Mi x 9 pods + 50Mi, 25% of 8192Mi)"]),
+        ("static", Node(1000, 2**33), ["fixed", "fixed"]),
+    ],
+)
+def test_each_term_shows_its_arithmetic(formula, node, arithmetic):
+    assert [term.arithmetic for term in reserve(formula, node).values()] == [*arithmetic, "fixed"]

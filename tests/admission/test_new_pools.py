@@ -20,7 +20,7 @@ from tests.support.objects import (
     workers,
 )
 from webhook.admission.mutation import mutate
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 from webhook.model.profile_set import ProfileSet
 from webhook.model.shoot import ProfileRef
 

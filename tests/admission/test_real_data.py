@@ -20,8 +20,9 @@ def test_every_machine_type_gets_a_value_that_leaves_room(profiles):
         machines = list(each.catalog.machine_types.values())
         garden = Garden()
         garden.profile = each
-        stored = garden.send(shoot(*(pool(f"p{index}", machine.name) for index, machine in enumerate(machines))))
-        for worker, machine in zip(workers(stored).values(), machines, strict=True):
+        pools = [pool(f"p{index}", machine.name) for index, machine in enumerate(machines)]
+        stored = [garden.send(shoot(*pools[start : start + 1000])) for start in range(0, len(pools), 1000)]
+        for worker, machine in zip((one for part in stored for one in workers(part).values()), machines, strict=True):
             values = worker["kubernetes"]["kubelet"]["kubeReserved"]
             cpu, memory = Quantity.parse(values["cpu"]), Quantity.parse(values["memory"])
             assert 60 <= cpu.milli < machine.cpu_milli

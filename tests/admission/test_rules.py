@@ -26,7 +26,7 @@ from tests.support.objects import (
 from webhook.admission.registry import RULES
 from webhook.admission.registry import rule as register
 from webhook.admission.validation import Validator
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 
 W = "spec.provider.workers"
 RESERVED = f"{W}[0].kubernetes.kubelet.kubeReserved"
@@ -322,7 +322,9 @@ CASES = {
 
 def rulings_of(case):
     if case.new["kind"] != "Shoot":
-        return Validator(config()).judge_profile(read_profile(case.new), case.old and read_profile(case.old), TODAY)
+        return Validator(config()).judge_profile(
+            read_profile(case.new), lambda: case.old and read_profile(case.old), TODAY
+        )
     name = submission(case.new).shoot.profile_ref.name
     return judge(case.new, case.old, {"example": profile(), "own": namespaced_profile()}.get(name), policy=case.policy)
 

@@ -15,7 +15,7 @@ from tests.support.relay import Relay
 from webhook.cluster.api import Api
 from webhook.cluster.profiles import REREAD_BURST, WatchedProfiles
 from webhook.cluster.watch import Watch
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 from webhook.model.profile_set import ProfileSet
 from webhook.model.review import Review
 from webhook.server.webhooks import Webhooks

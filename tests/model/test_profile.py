@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.objects import namespaced_profile, profile
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,7 @@ def _expired(certificates):
     [
         ("--config", "rulez: {}", 'input:1: rulez: unknown key "rulez"; did you mean "rules"?'),
         ("--config", "rules:\n  ha-minimun: warn", 'input:2: rules.ha-minimun: unknown rule id "ha-minimun"'),
-        ("--profiles", yaml.safe_dump(profile(regions=[{"name": 1}])), "spec.regions[0].name: expected a valid string"),
+        ("--profiles", yaml.safe_dump(profile(regions=[{"name": 1}])), "spec.regions[0].name: expected a string"),
         ("--tls-cert-file", "garbage", "the certificate is not in PEM format"),
         ("--tls-cert-file", _expired, "the certificate expired on"),
         ("--tls-key-file", None, "input: No such file or directory"),

@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 
 from dev.webhook import review
 from tests.support.objects import LARGE, ZONES, config, namespaced_profile, pool, profile, shoot
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 from webhook.model.profile_set import ProfileSet
 from webhook.server.metrics import Metrics
 from webhook.server.profiles import FixedProfiles

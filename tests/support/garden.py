@@ -7,7 +7,7 @@ from tests.support.gardener import clone
 from tests.support.objects import TODAY, config, profile, submission
 from webhook.admission.mutation import mutate
 from webhook.admission.validation import Validator
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 CLIENTS = ("put", "apply", "server-side", "edit")

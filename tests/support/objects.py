@@ -10,7 +10,7 @@ from dev import ROOT
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Validator
 from webhook.model.config import Config
-from webhook.model.profile import read_profile
+from webhook.model.profile_reader import read_profile
 from webhook.model.shoot import Shoot
 
 EXAMPLES = ROOT / "examples"
@@ -32,7 +32,7 @@ def pool(name="a", type="m6i.large", minimum=1, maximum=3, zones=(A,), kubelet=N
     worker = {"name": name, "machine": {"type": type, **dict(machine)}, "minimum": minimum, "maximum": maximum}
     if kubelet is not None:
         worker["kubernetes"] = {"kubelet": kubelet}
-    if len(zones) >= 3:
+    if len(zones := list(zones)) >= 3:
         worker["maxSurge"] = len(zones)
     if ha is not None:
         worker["annotations"] = {HA: ha}

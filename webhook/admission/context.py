@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from webhook.admission.reservation.requests import Pools, read_requests
 from webhook.admission.submission import Submission
 from webhook.model.config import Config, Mode
 from webhook.model.kubelet import Kubelet
+from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import MachineType, Region
 from webhook.model.record import NO_ENTRY, NO_RECORD, Owned, Record
-from webhook.model.shoot import HA_ANNOTATION, WORKERS_PATH, Worker
+from webhook.model.shoot import HA_ANNOTATION, Worker
 from webhook.model.spelling import Names
 from webhook.model.text import quote
 
 HA_ZONES = 3
-_MAX_SUGGESTIONS = 10
+_MAX_SUGGESTIONS, _MAX_OFFERED = 10, 32
 
 
 @dataclass(slots=True)
@@ -74,6 +76,7 @@ class Context:
         ]
         self.system_pools = [pool for pool in self.pools if pool.worker.system_components.allow]
         self._suggestions = 0
+        self._open_zones: dict[int, list[str]] = {}
 
     @cached_property
     def record(self) -> Record:
@@ -98,9 +101,12 @@ class Context:
         return owned if owned and owned.value == pool.kubelet.values.get(key) else None
 
     def zones_open_to(self, pool: Pool) -> list[str]:
-        """The zones that have the pool's machine type, and that it does not list yet."""
-        zones = [zone for zone, lacks in (self.region or {}).items() if pool.worker.machine.type not in lacks]
-        return [zone for zone in zones if zone not in pool.worker.zones]
+        """The first zones that have the pool's machine type, and that it does not list yet."""
+        if pool.index not in self._open_zones:
+            listed, name = set(pool.worker.zones), pool.worker.machine.type
+            zones = islice((self.region or {}).items(), _MAX_OFFERED)
+            self._open_zones[pool.index] = [zone for zone, lacks in zones if zone not in listed and name not in lacks]
+        return self._open_zones[pool.index]
 
     def suggest(self, name: str, names: Names, otherwise: str) -> str:
         """A guess at what was meant. Guessing is slow, so a request gets only a few."""

@@ -1,23 +1,55 @@
-"""Shoots too large to decide on. Both webhooks refuse them, since a mutator that skipped one would drop its values."""
+"""Shoots too large to decide on.
 
-import msgspec
+Both webhooks refuse one, since a mutator that skipped it would drop its values. One that is stored already passes
+with a warning, and its pools only get back what they had.
+"""
 
-from webhook.admission.submission import Submission
+from collections.abc import Iterator
+
 from webhook.model.errors import Problem
-from webhook.model.shoot import WORKERS_PATH
+from webhook.model.keys import KUBE_RESERVED
+from webhook.model.kubelet import Kubelet
+from webhook.model.outline import MAX_POOLS, WORKERS_PATH, too_many_pools
+from webhook.model.settings import Settings
+from webhook.model.shoot import Shoot
 
-MAX_POOLS = 1000
+MAX_ZONES = 6000
+MAX_SETTINGS = 20_000
 MAX_OBJECT_BYTES = 3 * 2**20
+_OUR_ADDITIONS = 8
 
 
-def exceeded_limit(submission: Submission) -> Problem | None:
-    shoot, old = submission.shoot, submission.old
-    pools = len(shoot.workers)
-    if old and pools <= len(old.workers) and shoot.kubelet == old.kubelet:
-        return None
-    if pools > max(MAX_POOLS, len(old.workers) if old else 0):
-        return Problem(WORKERS_PATH, f"{pools} worker pools are more than {MAX_POOLS}; split the Shoot")
-    if pools * len(msgspec.json.encode(shoot.kubelet.settings)) > MAX_OBJECT_BYTES:
+def exceeded_limit(shoot: Shoot) -> Problem | None:
+    if shoot.oversize:
+        return shoot.oversize
+    pools, level = len(shoot.workers), shoot.kubelet
+    if pools > MAX_POOLS:
+        return too_many_pools()
+    zones = settings = 0
+    for worker in shoot.workers:
+        own = worker.kubernetes and worker.kubernetes.kubelet
+        zones += len(worker.zones)
+        settings += max(own.weight - _OUR_ADDITIONS, level.weight) if own else level.weight
+    if zones > MAX_ZONES:
+        return Problem(WORKERS_PATH, f"the pools list {zones} zones, more than {MAX_ZONES}; remove some")
+    if pools * level.size > MAX_OBJECT_BYTES:
         message = f"a copy of these settings in each of {pools} pools would exceed 3 MiB; remove some"
         return Problem("spec.kubernetes.kubelet", message)
+    if settings > MAX_SETTINGS:
+        return Problem(WORKERS_PATH, f"the pools have more than {MAX_SETTINGS} kubelet settings in all; remove some")
     return None
+
+
+def restored_blocks(shoot: Shoot, old: Shoot) -> Iterator[tuple[int, Settings]]:
+    """For each recorded pool, its stored block under whatever arrives."""
+    recorded, stored = old.record().pools, old.workers_by_name()
+    for index, worker in enumerate(shoot.workers[:MAX_POOLS]):
+        before = stored.get(worker.name)
+        if worker.name in recorded and before and before.kubelet and before.machine.type == worker.machine.type:
+            yield index, _under(before.kubelet, worker.kubelet)
+
+
+def _under(stored: Kubelet, arrived: Kubelet | None) -> Settings:
+    below, above = stored.settings, arrived.settings if arrived else {}
+    reserved = {**below.get(KUBE_RESERVED, {}), **above.get(KUBE_RESERVED, {})}
+    return {**below, **above, **({KUBE_RESERVED: reserved} if reserved else {})}

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from webhook.admission.limits import restored_blocks
 from webhook.admission.patch import Operation, set_annotation, set_blocks
 from webhook.admission.reservation.plan import Plan
 from webhook.admission.reservation.update import Update, gated_keys
-from webhook.admission.submission import Submission
+from webhook.admission.submission import Limit, Submission
 from webhook.model.config import Config, Mode
 from webhook.model.keys import NO_KEYS
 from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned
@@ -49,6 +50,8 @@ class Mutation:
 def mutate(submission: Submission, config: Config, today: date = date.min) -> Mutation:
     """`today` says which exceptions have expired."""
     shoot, mode = submission.shoot, config.reservation.mode
+    if limit := submission.limit:
+        return _beyond(limit, submission)
     if problems := submission.new_problems():
         return Mutation(warnings=[f"nothing injected: {problems[0].field}: {problems[0].message}"])
 
@@ -57,7 +60,11 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
         return Mutation()
 
     plan = Plan(Update(submission, config, gated if mode.computes else NO_KEYS, today))
-    operations = list(set_blocks(shoot, [(each.pool.index, each.outcome.block) for each in plan.pools]))
+    operations = list(
+        set_blocks(
+            shoot, [(each.pool.index, each.outcome.block and each.outcome.block.settings) for each in plan.pools]
+        )
+    )
     operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
     warnings = plan.warnings
     if mode is Mode.OFF and gated:
@@ -67,6 +74,16 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
             if any(owned.computed for owned in each.values.values())
         ]
     return Mutation(operations, list(dict.fromkeys(warnings)), _injections(plan))
+
+
+def _beyond(limit: Limit, submission: Submission) -> Mutation:
+    shoot, old = submission.shoot, submission.old
+    if not limit.stored or old is None or shoot.oversize or old.oversize:
+        return Mutation()
+    operations = list(set_blocks(shoot, restored_blocks(shoot, old)))
+    return Mutation(
+        [*operations, *set_annotation(shoot, RECORD_ANNOTATION, old.metadata.annotations.get(RECORD_ANNOTATION))]
+    )
 
 
 def _has_our_annotations(shoot: Shoot | None) -> bool:

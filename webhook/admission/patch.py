@@ -3,28 +3,29 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from webhook.model.kubelet import Kubelet
 from webhook.model.settings import Settings
-from webhook.model.shoot import Shoot
+from webhook.model.shoot import NO_METADATA, Shoot
 
 Operation: TypeAlias = dict[str, Any]
+_MAX_PATH_DEPTH = 10
 
 
-def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Kubelet | None]]) -> Iterator[Operation]:
+def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Settings | None]]) -> Iterator[Operation]:
     """Give the pool at each index that kubelet block, or none."""
     as_sent: list[Any] = []
     for index, block in blocks:
         kubernetes, path = shoot.workers[index].kubernetes, f"/spec/provider/workers/{index}/kubernetes"
         if block is None:
             if kubernetes and kubernetes.kubelet:
-                as_sent = as_sent or shoot.document()["spec"]["provider"]["workers"]
-                yield _remove(f"{path}/kubelet" if len(as_sent[index]["kubernetes"]) > 1 else path)
+                as_sent = as_sent or [shoot.whole_spec()]
+                alone = as_sent[0] and len(as_sent[0]["provider"]["workers"][index]["kubernetes"]) == 1
+                yield _remove(path if alone else f"{path}/kubelet")
         elif kubernetes is None:
-            yield _add(path, {"kubelet": block.settings})
+            yield _add(path, {"kubelet": block})
         elif kubernetes.kubelet is None:
-            yield _add(f"{path}/kubelet", block.settings)
-        elif kubernetes.kubelet is not block:
-            yield from _changes(f"{path}/kubelet", kubernetes.kubelet.settings, block.settings)
+            yield _add(f"{path}/kubelet", block)
+        elif kubernetes.kubelet.settings is not block:
+            yield from _changes(f"{path}/kubelet", kubernetes.kubelet.settings, block)
 
 
 def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operation]:
@@ -35,7 +36,7 @@ def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operat
         yield _remove(f"/metadata/annotations/{_escape(key)}")
     elif annotations:
         yield _add(f"/metadata/annotations/{_escape(key)}", value)
-    elif shoot.metadata.name or shoot.document().get("metadata") is not None:
+    elif shoot.metadata is not NO_METADATA:
         yield _add("/metadata/annotations", {key: value})
     else:
         yield _add("/metadata", {"annotations": {key: value}})
@@ -43,6 +44,9 @@ def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operat
 
 def _changes(path: str, before: Settings, after: Settings) -> Iterator[Operation]:
     if before == after:
+        return
+    if path.count("/") > _MAX_PATH_DEPTH:
+        yield _add(path, after)
         return
     for key, value in after.items():
         if isinstance(value, dict) and isinstance(before.get(key), dict):

@@ -1,13 +1,12 @@
 """The validating decision: run the rules, drop what the stored object has too, and apply the configuration."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import TypeAlias
 
 import webhook.admission.rules  # noqa: F401  Registers them.
 from webhook.admission.context import Context
-from webhook.admission.limits import exceeded_limit
 from webhook.admission.registry import FAMILIES, RULES, Finding, Rule, Scope
 from webhook.admission.submission import Submission
 from webhook.model.config import Action, Config, Exemption
@@ -47,6 +46,16 @@ def denies(rulings: Iterable[Ruling]) -> bool:
     return any(ruling.action is Action.DENY for ruling in rulings)
 
 
+def limit_rulings(submission: Submission) -> list[Ruling]:
+    """Both webhooks answer with these."""
+    if submission.limit is None:
+        return []
+    problem, stored = submission.limit
+    if stored:
+        return [Ruling(OBJECT_LIMIT, Action.WARN, problem.field, f"not checked, since {problem.message}")]
+    return [Ruling.refusing(problem, OBJECT_LIMIT)]
+
+
 def check_rule_ids(config: Config) -> None:
     named = [(f"rules.{rule}", rule) for rule in config.rules]
     for index, exemption in enumerate(config.exceptions):
@@ -69,8 +78,8 @@ class Validator:
         shoot, old = submission.shoot, submission.old
         if not self._enabled or shoot.metadata.deletion_timestamp:
             return []
-        if limit := exceeded_limit(submission):
-            return [Ruling.refusing(limit, OBJECT_LIMIT)]
+        if submission.limit:
+            return limit_rulings(submission)
         if problems := submission.new_problems():
             return [Ruling.refusing(problem, FIELD_INVALID) for problem in problems]
         if old and old.spec == shoot.spec and HA_ANNOTATION not in shoot.metadata.annotations:
@@ -88,13 +97,15 @@ class Validator:
             found = _ratchet(found, _run(stored, of_shoot, of_pool))
         return [self._rule_on(rule, finding, shoot.namespace, shoot.metadata.name, today) for rule, _, finding in found]
 
-    def judge_profile(self, profile: Profile, old: Profile | None, today: date) -> list[Ruling]:
+    def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
+        """`old` reads the stored profile, which only a finding makes necessary."""
+
         def run(subject: Profile) -> list[_Found]:
             return [(rule, None, finding) for rule in self._profile_rules for finding in rule.check(subject)]
 
         found = run(profile) if self._enabled else []
-        if found and old:
-            found = _ratchet(found, run(old))
+        if found and (stored := old()):
+            found = _ratchet(found, run(stored))
         return [
             self._rule_on(rule, finding, profile.ref.namespace, profile.ref.name, today) for rule, _, finding in found
         ]

@@ -53,7 +53,7 @@ class Server:
     async def _run(self) -> None:
         identity, certificates = Identity(self.client_ca_file), self.certificates
         source: ProfileSource = FixedProfiles(ProfileSet(self.profiles, reconcile=True))
-        loops: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        loops: list[Callable[[], Coroutine[Any, Any, None]]] = [logs.SINK.run]
         if isinstance(certificates, FromFiles):
             loops.append(CertificateFiles(identity, certificates.certificate, certificates.key).run)
 

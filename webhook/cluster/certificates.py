@@ -55,6 +55,8 @@ class CertificateKeeper:
                 again = isinstance(error, ApiError) and error.status == 409
                 if not again:
                     log.warning("certificates not reconciled", error=str(error))
+            except Exception:  # Whatever the Secret holds, the certificate that we have keeps serving.
+                log.exception("certificates not reconciled")
             await asyncio.sleep(0.25 if again else INTERVAL_SECONDS)
 
     async def _reconcile(self) -> bool:

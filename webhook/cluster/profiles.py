@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 
 import msgspec
 import structlog
@@ -10,12 +11,14 @@ from webhook.cluster.api import Api, ApiError
 from webhook.cluster.resources import PROFILE_KINDS, fetch_profile
 from webhook.cluster.watch import Watch
 from webhook.model.errors import InputError
-from webhook.model.profile import Profile, parse_profile
+from webhook.model.profile import Profile
+from webhook.model.profile_reader import parse_profile
 from webhook.model.profile_set import ProfileSet
 from webhook.model.shoot import NAMESPACED_CLOUD_PROFILE, ProfileRef
 
 REREADS_PER_SECOND, REREAD_BURST = 5, 20
 REREAD_TIMEOUT_SECONDS = 2
+CACHE_BYTES, PROJECT_BYTES = 48 * 2**20, 12 * 2**20
 
 log = structlog.get_logger()
 
@@ -30,6 +33,9 @@ class WatchedProfiles:
         self._allowance, self._allowance_at = float(REREAD_BURST), time.monotonic()
         self.profiles = ProfileSet()
         self.unreadable: set[ProfileRef] = set()
+        self.uncached: set[ProfileRef] = set()
+        self._versions: dict[ProfileRef, str] = {}
+        self._room = _Room()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -52,7 +58,7 @@ class WatchedProfiles:
             try:
                 async with asyncio.timeout(REREAD_TIMEOUT_SECONDS):
                     return await self._fetch_with_parent(ref)
-            except (ApiError, InputError, msgspec.DecodeError, TimeoutError) as error:
+            except (ApiError, InputError, msgspec.DecodeError, RecursionError, TimeoutError) as error:
                 log.warning("profile not read again", profile=ref.name, error=str(error) or "timed out")
         return self.profiles.get(ref)
 
@@ -69,21 +75,62 @@ class WatchedProfiles:
         return allowance >= 1
 
     def _put(self, ref: ProfileRef, version: str, raw: msgspec.Raw) -> None:
-        cached = self.profiles.as_stored(ref)
-        if cached and cached.resource_version == version:
+        if self._versions.get(ref) == version:
             return
+        self._versions[ref], where = version, {"profile": ref.name, "namespace": ref.namespace}
         try:
             profile = parse_profile(ref.kind, raw)
         except (InputError, RecursionError) as error:
             self.unreadable.add(ref)
-            log.error("profile unreadable", profile=ref.name, namespace=ref.namespace, error=str(error))
+            log.error("profile unreadable", **where, error=str(error))
             return  # Its last readable version, if any, stays.
-        self.unreadable.discard(ref)
+        self._forget(ref)
+        if not self._room.admit(profile):
+            self.uncached.add(ref)
+            log.warning("profile too large for the cache, and read for each request", **where)
+            return
         self.profiles.put(profile)
-        log.info("profile loaded", profile=ref.name, namespace=ref.namespace, resourceVersion=version)
-        for problem in profile.overrides.problems:
-            log.warning("override skipped", profile=ref.name, namespace=ref.namespace, error=problem.message)
+        log.info("profile loaded", **where, resourceVersion=version)
+        for problem in profile.problems:
+            log.warning("override skipped", **where, error=problem.message)
 
     def _remove(self, ref: ProfileRef) -> None:
+        self._versions.pop(ref, None)
+        self._forget(ref)
+
+    def _forget(self, ref: ProfileRef) -> None:
         self.unreadable.discard(ref)
+        self.uncached.discard(ref)
+        self._room.release(ref)
         self.profiles.remove(ref)
+
+
+class _Room:
+    """A budget for what tenants' own entries take in the cache, with a share for each project."""
+
+    def __init__(self) -> None:
+        self._taken: dict[ProfileRef, int] = {}
+        self._by_namespace: Counter[str] = Counter()
+        self._total = 0
+
+    def admit(self, profile: Profile) -> bool:
+        ref, size = profile.ref, _estimated_bytes(profile) if profile.ref.namespace else 0
+        if self._total + size > CACHE_BYTES or self._by_namespace[ref.namespace] + size > PROJECT_BYTES:
+            return False
+        self._taken[ref] = size
+        self._by_namespace[ref.namespace] += size
+        self._total += size
+        return True
+
+    def release(self, ref: ProfileRef) -> None:
+        size = self._taken.pop(ref, 0)
+        self._by_namespace[ref.namespace] -= size
+        self._total -= size
+
+
+def _estimated_bytes(profile: Profile) -> int:
+    own, overrides = profile.own, profile.overrides
+    zones = [zone for region in own.regions.values() for zone in region.values()]
+    entries = 2 * len(own.machine_types) + len(own.regions) + len(zones) + len(overrides.problems)
+    entries += sum(1 + len(override.values) for override in overrides)
+    return 400 * entries + 2 * profile.own_bytes

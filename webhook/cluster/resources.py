@@ -5,7 +5,8 @@ import re
 import msgspec
 
 from webhook.cluster.api import Api
-from webhook.model.profile import Profile, parse_profile
+from webhook.model.profile import Profile
+from webhook.model.profile_reader import parse_profile
 from webhook.model.shoot import CLOUD_PROFILE, GROUP, NAMESPACED_CLOUD_PROFILE, ProfileRef
 
 PROFILE_KINDS = (CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE)

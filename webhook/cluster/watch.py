@@ -50,7 +50,7 @@ class Watch:
                 version = await self._list()
                 while True:
                     version = await self._watch(version)
-            except (ApiError, msgspec.DecodeError) as error:
+            except (ApiError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 # Listing again after every failure, not only 410, also covers an etcd restored from a backup.
                 if self._optional and not self._known and isinstance(error, ApiError) and error.status == 404:
                     self._confirm()

@@ -21,6 +21,8 @@ from webhook.model.text import shorten
 _EVICTION_HARD, _CPU_MANAGER_POLICY = "evictionHard", "cpuManagerPolicy"
 _SIGNALS = ("memoryAvailable", "imageFSAvailable", "imageFSInodesFree", "nodeFSAvailable", "nodeFSInodesFree")
 _DNS_IS_FREE_FROM = (1, 34)
+_MAX_DECODED_BYTES = 1024
+_decode = msgspec.json.Decoder(float_hook=str).decode
 
 
 class Effect(StrEnum):
@@ -150,7 +152,10 @@ def _provider(stored: Worker, worker: Worker) -> Iterator[_Change]:
 
 
 def _same_json(one: msgspec.Raw, other: msgspec.Raw) -> bool:
-    return one == other or bool(msgspec.json.decode(one) == msgspec.json.decode(other))
+    """Files may order its keys differently. The API server never does, so a long one is only compared as text."""
+    if one == other or max(len(one), len(other)) > _MAX_DECODED_BYTES:
+        return one == other
+    return bool(_decode(one) == _decode(other))
 
 
 def version_of(shoot: Shoot, worker: Worker) -> str:

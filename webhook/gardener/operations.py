@@ -19,6 +19,7 @@ def rolled_pools(old: Shoot, shoot: Shoot) -> Mapping[str, str]:
         return {}
     everyone = {worker.name for worker in shoot.workers}
     rolled: dict[str, str] = {}
+    released: list[str] = []
     for operation in sorted(operations(shoot) - operations(old)):
         verb, _, names = operation.partition("=")
         if operation in _ROTATIONS:
@@ -26,8 +27,8 @@ def rolled_pools(old: Shoot, shoot: Shoot) -> Mapping[str, str]:
         elif verb == "rollout-workers":
             rolled |= dict.fromkeys(everyone if names == "*" else names.split(","), "a rollout is requested")
         elif verb == "rotate-rollout-workers":
-            rolled |= dict.fromkeys(_still_waiting(old, names.split(",")), "a credentials rotation reaches it")
-    return rolled
+            released += names.split(",")
+    return rolled | dict.fromkeys(_still_waiting(old, released), "a credentials rotation reaches it")
 
 
 def _still_waiting(shoot: Shoot, names: list[str]) -> set[str]:

@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from webhook.model.bulk import weigh
 from webhook.model.keys import MANAGED, Path, Values
 from webhook.model.quantity import Quantity
-from webhook.model.settings import Leaves, Settings, leaves_of, settings_of
+from webhook.model.settings import Leaves, Settings, dig, leaves_of, settings_of
 from webhook.model.text import describe, quote
 
 _EVICTION: Path = ("evictionHard", "memoryAvailable")
@@ -58,31 +59,41 @@ def _struct(types: Settings) -> type[Wire]:
 class Kubelet:
     """Immutable, and shared between the Shoots that have the same block."""
 
-    __slots__ = ("eviction", "negative", "rest", "settings", "spelling", "values")
+    __slots__ = ("_rest", "eviction", "negative", "settings", "size", "spelling", "values", "weight")
     schema: ClassVar[type[Wire]] = _struct(
         settings_of({key.path: key.wire for key in MANAGED.values()} | {_EVICTION: Threshold})
     )
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, text: bytes = b"") -> None:
+        """`text` is the settings as JSON, if the caller has that."""
         msgspec.convert(settings, self.schema, dec_hook=parse_custom)
-        leaves = leaves_of(settings)
+        text = text or msgspec.json.encode(settings)
+        self.size, self.weight = len(text), weigh(text)
         self.settings = settings
         """The whole block, as it was sent."""
-        self.spelling = {name: leaves.pop(key.path) for name, key in MANAGED.items() if key.path in leaves}
+        self.spelling = {name: raw for name, key in MANAGED.items() if (raw := dig(settings, *key.path)) is not None}
         """The managed keys that it sets, as they were sent."""
         self.values: Values = {name: Quantity.parse(raw) for name, raw in self.spelling.items()}
-        self.rest: Leaves = leaves
-        """All other settings."""
-        self.eviction = Threshold.parse(leaves[_EVICTION]) if _EVICTION in leaves else None
+        self.eviction = None if (raw := dig(settings, *_EVICTION)) is None else Threshold.parse(raw)
         self.negative = any(value.nanos < 0 for value in self.values.values()) or bool(
             self.eviction and self.eviction.negative
         )
+        self._rest: Leaves | None = None
+
+    @property
+    def rest(self) -> Leaves:
+        """All settings but the managed keys."""
+        if self._rest is None:
+            self._rest = leaves = leaves_of(self.settings)
+            for name in self.spelling:
+                del leaves[MANAGED[name].path]
+        return self._rest
 
     @staticmethod
     def parse(raw: Any) -> "Kubelet":
         """A fleet has few distinct blocks, and a request has each of its own twice."""
         text = msgspec.json.encode(raw)
-        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else Kubelet(raw)
+        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else Kubelet(raw, text)
 
     @staticmethod
     def of(rest: Leaves, spelling: Settings) -> "Kubelet":
@@ -94,7 +105,7 @@ class Kubelet:
 
 @lru_cache(maxsize=1024)
 def _shared_block(text: bytes) -> Kubelet:
-    return Kubelet(msgspec.json.decode(text))
+    return Kubelet(msgspec.json.decode(text), text)
 
 
 def parse_custom(kind: Any, raw: object) -> object:

@@ -1,13 +1,13 @@
 """The reservations that a profile sets for its machine types."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
 from webhook.model.errors import InputError, Problem
+from webhook.model.globs import Globs
 from webhook.model.keys import RESERVED_KEYS, Values
 from webhook.model.markup.documents import read_documents
 from webhook.model.quantity import Quantity
@@ -15,8 +15,16 @@ from webhook.model.spelling import did_you_mean
 from webhook.model.text import describe, quote
 
 OVERRIDE_ANNOTATION = "shoot-admission/kube-reserved"
+MAX_NAMES, MAX_GLOBS = 4096, 256
+MAX_PATTERN_LENGTH, MAX_GLOB_CHARACTERS, MAX_CLASSES = 128, 8192, 512
+_MAX_NODES = 11 * (MAX_NAMES + MAX_GLOBS) + 100
+"""A pattern, the two ends of its map, and four keys with their values."""
+_MAX_SUGGESTIONS = 10
 _ANNOTATION_PATH = f"metadata.annotations[{OVERRIDE_ANNOTATION}]"
 _WILDCARD = re.compile(r"[*?\[]")
+
+Entry: TypeAlias = tuple[str, str, Any]
+"""A field path, a pattern, and what should be a `kubeReserved`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,57 +37,90 @@ class Override:
 class Overrides:
     """The overrides of one profile. Entries that cannot be read are left out, and listed in `problems`."""
 
-    def __init__(self, annotation: str | None, fields: Iterable[tuple[str, str, Any]]) -> None:
-        """`fields` has the path, machine type and content of each `machineTypes[].kubeReserved`."""
+    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = ()) -> None:
         self.problems: list[Problem] = []
+        self.identities: list[str] = []
+        """For each problem, what tells it from others across an update."""
         self.annotated = list(self._read(self._entries(annotation)))
         self._fields = {override.pattern: override for override in self._read(fields)}
         self._exact = {override.pattern: override for override in self.annotated}
-        # By literal prefix, so that a look-up does not try every glob.
-        self._globs: dict[str, list[Override]] = defaultdict(list)
-        for override in self.annotated:
-            if wildcard := _WILDCARD.search(override.pattern):
-                self._globs[override.pattern[: wildcard.start()]].append(override)
+        globs = (override for override in self.annotated if _WILDCARD.search(override.pattern))
+        self._globs = sorted(globs, key=lambda override: (-len(override.pattern), override.pattern))
 
-    def matching(self, machine_type: str) -> list[Override]:
-        """Strongest first: the field, the exact name, then globs from the longest down."""
-        named = [table[machine_type] for table in (self._fields, self._exact) if machine_type in table]
-        if not self._globs:
-            return named
-        globs = [
-            override
-            for length in range(len(machine_type) + 1)
-            for override in self._globs.get(machine_type[:length], ())
-            if fnmatchcase(machine_type, override.pattern)
-        ]
-        return named + sorted(globs, key=lambda override: (-len(override.pattern), override.pattern))
+    def __iter__(self) -> Iterator[Override]:
+        return iter((*self._fields.values(), *self.annotated))
 
-    def _entries(self, annotation: str | None) -> Iterator[tuple[str, str, Any]]:
+    def winners(self, machine_type: str) -> dict[str, Override]:
+        """For each key the strongest: the field, the exact name, then globs from the longest down."""
+        winners = {}
+        if self._globs:
+            globs, by_key, by_end = self._matcher
+            state = globs.matching(machine_type)
+            winners = {key: by_end[(ends & -ends).bit_length()] for key, mask in by_key if (ends := state & mask)}
+        for table in (self._exact, self._fields):
+            if override := table.get(machine_type):
+                winners |= dict.fromkeys(override.values, override)
+        return winners
+
+    @cached_property
+    def _matcher(self) -> tuple[Globs, list[tuple[str, int]], dict[int, Override]]:
+        globs = Globs([override.pattern for override in self._globs])
+        pairs = list(zip(globs.ends, self._globs, strict=True))
+        masks = [(key, sum(end for end, override in pairs if key in override.values)) for key in RESERVED_KEYS]
+        return globs, [(key, mask) for key, mask in masks if mask], {end.bit_length(): each for end, each in pairs}
+
+    def _entries(self, annotation: str | None) -> list[Entry]:
+        entries: list[Entry] = []
         try:
-            for document in list(read_documents(annotation or "")):
+            for document in read_documents(annotation, _MAX_NODES) if annotation else ():
                 if not isinstance(document.value, dict):
                     raise InputError(f"got {describe(document.value)}")
-                yield from ((_ANNOTATION_PATH, pattern, raw) for pattern, raw in document.value.items())
+                entries += ((_ANNOTATION_PATH, pattern, raw) for pattern, raw in document.value.items())
         except InputError as error:
             example = '{"m6i.*": {"memory": "3Gi"}}'
-            self.problems.append(Problem(_ANNOTATION_PATH, f"{error}; write a map such as {example}"))
+            self._skip(_ANNOTATION_PATH, f"{error}; write a map such as {example}", str(error))
+            return []
+        if limit := _exceeded([pattern for _, pattern, _ in entries]):
+            self._skip(_ANNOTATION_PATH, f"it has more than {limit}; remove some", limit)
+            return []
+        return entries
 
-    def _read(self, entries: Iterable[tuple[str, str, Any]]) -> Iterator[Override]:
+    def _read(self, entries: Iterable[Entry]) -> Iterator[Override]:
         for field, pattern, raw in entries:
             try:
-                yield Override(pattern, _values(raw), field)
+                if len(pattern) > MAX_PATTERN_LENGTH or not pattern.isascii():
+                    raise ValueError(f"a pattern has at most {MAX_PATTERN_LENGTH} characters, all ASCII")
+                yield Override(pattern, _values(raw, suggest=len(self.problems) < _MAX_SUGGESTIONS), field)
             except ValueError as error:
-                self.problems.append(Problem(field, f"override for {quote(pattern)}: {error}"))
+                message = f"override for {quote(pattern)}: {error}"
+                self._skip(field, message, message.partition(";")[0])
+
+    def _skip(self, field: str, message: str, identity: str) -> None:
+        self.problems.append(Problem(field, message))
+        self.identities.append(identity)
 
 
-def _values(raw: Any) -> Values:
+def _exceeded(patterns: list[str]) -> str | None:
+    globs = [each for each in patterns if len(each) <= MAX_PATTERN_LENGTH and _WILDCARD.search(each)]
+    for number, limit, what in (
+        (len(globs), MAX_GLOBS, "globs"),
+        (len(patterns) - len(globs), MAX_NAMES, "machine types"),
+        (sum(map(len, globs)), MAX_GLOB_CHARACTERS, "characters in its globs"),
+        (sum(each.count("[") for each in globs), MAX_CLASSES, "character classes in its globs"),
+    ):
+        if number > limit:
+            return f"{limit} {what}"
+    return None
+
+
+def _values(raw: Any, suggest: bool) -> Values:
     if raw is None:
         return {}
     if not isinstance(raw, dict):
         raise ValueError(f"expected a map such as {{memory: 3Gi}}, got {describe(raw)}")
     for key in raw:
         if key not in RESERVED_KEYS:
-            advice = did_you_mean(key, RESERVED_KEYS) or f"; use {', '.join(RESERVED_KEYS)}"
+            advice = (suggest and did_you_mean(key, RESERVED_KEYS)) or f"; use {', '.join(RESERVED_KEYS)}"
             raise ValueError(f"unknown key {quote(key)}{advice}")
     values = {key: Quantity.parse(value) for key, value in raw.items() if value is not None}
     for key, value in values.items():

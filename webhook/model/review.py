@@ -1,5 +1,6 @@
 """The AdmissionReview that the API server sends."""
 
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 import msgspec
@@ -7,6 +8,7 @@ from msgspec import Raw
 
 from webhook.model.errors import InputError
 from webhook.model.kubelet import Wire, parse_custom
+from webhook.model.outline import SMALL_BYTES
 from webhook.model.shoot import GROUP, Shoot, ShootWire
 from webhook.model.text import shorten
 
@@ -55,19 +57,20 @@ _with_anything = msgspec.json.Decoder(_Envelope[_WithAnything]).decode
 
 
 class Review:
-    """Nearly every review holds well-formed Shoots, and one pass reads those. Any other costs a second."""
+    """Nearly every review holds small, well-formed Shoots, and one pass reads those. Any other costs a second."""
 
-    __slots__ = ("_body", "_wires", "request", "written_kind")
+    __slots__ = ("_body", "_raw", "_wires", "request", "written_kind")
 
     def __init__(self, body: bytes) -> None:
         self._body = body
-        envelope: _Envelope[_WithShoots] | _Envelope[_WithAnything]
+        self._raw: _Envelope[_WithAnything] | None = None
         self._wires: tuple[ShootWire | None, ShootWire | None] = None, None
-        try:
-            envelope = _with_shoots(body)
-            self._wires = envelope.request.object, envelope.request.old_object
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            envelope = self._undecoded()
+        envelope: _Envelope[_WithShoots] | _Envelope[_WithAnything] | None = None
+        if len(body) <= SMALL_BYTES:
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                envelope = _with_shoots(body)
+                self._wires = envelope.request.object, envelope.request.old_object
+        envelope = envelope or self._undecoded()
         request = envelope.request
         if envelope.api_version != API_VERSION or envelope.kind != "AdmissionReview" or not request.uid:
             raise InputError(f"the body is no AdmissionReview of {API_VERSION} with a request.uid")
@@ -90,7 +93,8 @@ class Review:
 
     def _undecoded(self) -> _Envelope[_WithAnything]:
         try:
-            return _with_anything(self._body)
+            self._raw = self._raw or _with_anything(self._body)
+            return self._raw
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(f"the body is no AdmissionReview: {shorten(str(error), 200)}") from None
 

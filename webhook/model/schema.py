@@ -3,47 +3,85 @@
 The decoder stops at the first surprise. This slower walk runs only then, and in `check`.
 """
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from itertools import count, islice
+from typing import Any, TypeVar
 
+import msgspec
 from msgspec import inspect
 
-from webhook.model.errors import Problem
+from webhook.model.bulk import Json, weigh
+from webhook.model.errors import InputError, Problem
+from webhook.model.kubelet import parse_custom
 from webhook.model.spelling import Names, letters_apart
 from webhook.model.text import describe, quote, shorten
 
 MAX_PROBLEMS = 100
+_MAX_VISITS, _MAX_STRICT_VALUES = 20_000, 100_000
+_T = TypeVar("_T")
 _EXPECTED: dict[type, tuple[type, str]] = {
     inspect.StructType: (dict, "a map"),
     inspect.DictType: (dict, "a map"),
     inspect.ListType: (list, "a list"),
+    inspect.VarTupleType: (list, "a list"),
     inspect.StrType: (str, "a string"),
     inspect.IntType: (int, "a whole number"),
     inspect.BoolType: (bool, "true or false"),
 }
 
 
-def salvage(document: dict[str, Any], wire: type) -> list[Problem]:
+class TooManyValuesError(Exception):
+    pass
+
+
+def salvage(document: Any, wire: Any, path: str = "") -> list[Problem]:
     """Remove from the document its nulls, which Go reads as absent, and the fields that cannot be read."""
     problems: list[Problem] = []
+    visits = count()
 
     def keep(value: Any, schema: inspect.Type, path: str) -> bool:
+        if next(visits) > _MAX_VISITS:
+            raise TooManyValuesError
         if complaint := _complaint(value, schema):
             if len(problems) < MAX_PROBLEMS:
                 problems.append(Problem(path, complaint))
             return False
-        for key, child, child_path in list(_children(value, schema, path)):
-            if isinstance(value, list):
-                if not keep(value[key], child, child_path):
-                    # A placeholder keeps the indices of the items after it.
-                    value[key] = _EXPECTED[type(child)][0]()
-            elif value[key] is None or not keep(value[key], child, child_path):
-                del value[key]
+        if type(value) is dict or type(value) is list:
+            for key, child, child_path in list(islice(_children(value, schema, path), _MAX_VISITS + 1)):
+                if isinstance(value, list):
+                    if not keep(value[key], child, child_path):
+                        # A placeholder keeps the indices of the items after it.
+                        value[key] = _EXPECTED[type(child)][0]()
+                elif value[key] is None or not keep(value[key], child, child_path):
+                    del value[key]
         return True
 
-    keep(document, _schema(wire), "")
+    keep(document, _schema(wire), path)
     return problems
+
+
+def read_strictly(text: Json, wire: type[_T], path: str) -> _T:
+    """Raises `InputError` for the first field that cannot be read."""
+    try:
+        try:
+            return msgspec.json.decode(text, type=wire, dec_hook=parse_custom)
+        except msgspec.ValidationError:
+            if weigh(text) > _MAX_STRICT_VALUES:
+                raise
+        document = msgspec.json.decode(text)
+        with suppress(TooManyValuesError):
+            if problems := salvage(document, wire, path):
+                raise InputError(problems[0].message, field=problems[0].field)
+        return msgspec.json.decode(msgspec.json.encode(document), type=wire, dec_hook=parse_custom)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        message, _, where = str(error).partition(" - at `$")
+        field = f"{path}{where.removesuffix('`')}"
+        if missing := re.fullmatch("Object missing required field `(.*)`", message):
+            message, field = "is required", f"{field}.{missing[1]}"
+        raise InputError(shorten(message, 200), field=shorten(field.removeprefix("."), 200)) from None
 
 
 def near_misses(document: dict[str, Any], wire: type) -> Iterator[Problem]:
@@ -115,7 +153,7 @@ def _unwrap(schema: inspect.Type) -> inspect.Type:
 
 
 @cache
-def _schema(wire: type) -> inspect.Type:
+def _schema(wire: Any) -> inspect.Type:
     return inspect.type_info(wire)
 
 

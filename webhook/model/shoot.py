@@ -2,24 +2,24 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import field
 
+from webhook.model.bulk import ABSENT, Json, weigh
 from webhook.model.errors import InputError, Problem
 from webhook.model.keys import Int32
 from webhook.model.kubelet import NO_KUBELET, Kubelet, Wire, parse_custom
+from webhook.model.outline import MAX_VALUES, SMALL_BYTES, oversize, too_large_to_repair
 from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, Record, read_record
-from webhook.model.schema import MAX_PROBLEMS, salvage
+from webhook.model.schema import MAX_PROBLEMS, TooManyValuesError, salvage
 from webhook.model.text import quote, shorten
 
 GROUP = "core.gardener.cloud"
 SHOOT, CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE = "Shoot", "CloudProfile", "NamespacedCloudProfile"
 HA_ANNOTATION = "shoot-admission/ha"
-WORKERS_PATH = "spec.provider.workers"
-
-Json: TypeAlias = bytes | msgspec.Raw
 
 
 class ProfileRef(NamedTuple):
@@ -76,7 +76,7 @@ class Worker(Wire, frozen=True):
     volume: Volume = Volume()
     data_volumes: list[Volume] = []
     kubelet_data_volume_name: str = ""
-    provider_config: msgspec.Raw = msgspec.Raw(b"null")
+    provider_config: msgspec.Raw = ABSENT
     cri: Cri = Cri()
     max_surge: Int32 | str | None = None
     max_unavailable: Int32 | str | None = None
@@ -188,7 +188,7 @@ class Status(Wire, frozen=True):
 
 class ManagedFields(Wire, frozen=True):
     operation: str = ""
-    fields_v1: msgspec.Raw = msgspec.Raw(b"null")
+    fields_v1: msgspec.Raw = ABSENT
 
 
 class Metadata(Wire, frozen=True):
@@ -200,10 +200,29 @@ class Metadata(Wire, frozen=True):
     managed_fields: list[ManagedFields] = []
 
 
+NO_METADATA = Metadata()
+
+
 class ShootWire(Wire, frozen=True):
-    metadata: Metadata = Metadata()
+    metadata: Metadata = NO_METADATA
     spec: Spec = Spec()
     status: Status = Status()
+
+
+class _Identity(Wire, frozen=True):
+    name: str = ""
+    namespace: str = ""
+    deletion_timestamp: str = ""
+
+
+class _Head(Wire, frozen=True):
+    metadata: _Identity = _Identity()
+
+
+class _Sections(Wire, frozen=True):
+    metadata: msgspec.Raw = ABSENT
+    spec: msgspec.Raw = ABSENT
+    status: msgspec.Raw = ABSENT
 
 
 def _float_or_text(text: str) -> float | str:
@@ -212,24 +231,25 @@ def _float_or_text(text: str) -> float | str:
 
 
 _decode = msgspec.json.Decoder(ShootWire, dec_hook=parse_custom).decode
-_decode_document = msgspec.json.Decoder(dict[str, Any], float_hook=_float_or_text).decode
+_decode_sections = msgspec.json.Decoder(_Sections).decode
+_decode_any = msgspec.json.Decoder(float_hook=_float_or_text).decode
 
 
 class Shoot:
     """A Shoot, read from a JSON object. Fields that cannot be read count as absent and are in `problems`."""
 
-    __slots__ = ("_source", "kubelet", "metadata", "namespace", "problems", "spec", "status", "workers")
+    __slots__ = ("_source", "kubelet", "metadata", "namespace", "oversize", "problems", "spec", "status", "workers")
 
     def __init__(self, source: Callable[[], Json], namespace: str = "", wire: ShootWire | None = None) -> None:
         """`wire` is what `source` gives, if the caller has decoded it already."""
         self._source = source
         self.problems: list[Problem] = []
+        self.oversize: Problem | None = None
+        """If set, nothing but its name has been read."""
         try:
-            wire = wire or _decode(source())
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            document = self.document()
-            self.problems = salvage(document, ShootWire)
-            wire = _decode(msgspec.json.encode(document))
+            wire = wire or self._read(source())
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"the Shoot is not valid JSON: {shorten(str(error), 200)}") from None
         self.metadata, self.spec, self.status = wire.metadata, wire.spec, wire.status
         self.namespace = wire.metadata.namespace or namespace
         self.workers = wire.spec.provider.workers
@@ -243,19 +263,55 @@ class Shoot:
     def of(cls, document: dict[str, Any], namespace: str = "") -> "Shoot":
         return cls.parse(msgspec.json.encode(document), namespace)
 
+    def _read(self, text: Json) -> ShootWire:
+        self.oversize = oversize(text) if len(text) > SMALL_BYTES else None
+        if not self.oversize:
+            with suppress(msgspec.ValidationError):
+                return _decode(text)
+            with suppress(TooManyValuesError):
+                return self._salvaged(text)
+            self.oversize = too_large_to_repair()
+        with suppress(msgspec.ValidationError):
+            head = msgspec.json.decode(text, type=_Head).metadata
+            return ShootWire(Metadata(head.name, head.namespace, head.deletion_timestamp))
+        return ShootWire()
+
+    def _salvaged(self, text: Json) -> ShootWire:
+        """Only a section that has a fault is decoded whole."""
+        sections: dict[str, Any] = msgspec.structs.asdict(_decode_sections(text))
+        for name, raw in sections.items():
+            try:
+                _decode(b'{"%b":%b}' % (name.encode(), raw))
+            except msgspec.ValidationError:
+                if weigh(raw) > MAX_VALUES:
+                    raise TooManyValuesError from None
+                self.problems += salvage(section := {name: _decode_any(raw)}, ShootWire)
+                sections[name] = section.get(name)
+        return _decode(msgspec.json.encode({name: each for name, each in sections.items() if each is not None}))
+
+    def text(self) -> Json:
+        return self._source()
+
     def document(self) -> dict[str, Any]:
-        """The whole object, decoded anew. Too slow for the common request."""
+        """The whole object, decoded anew. Its cost has no bound, so no request does this."""
         try:
-            return _decode_document(self._source())
+            document: dict[str, Any] = _decode_any(self._source())
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(f"the Shoot is not valid JSON: {shorten(str(error), 200)}") from None
+        return document
+
+    def whole_spec(self) -> Any:
+        """With its unknown fields. None if that is too much to decode."""
+        raw = _decode_sections(self._source()).spec
+        return _decode_any(raw) if weigh(raw) <= 2 * MAX_VALUES else None
 
     def same_but_blocks(self, other: "Shoot") -> bool:
-        """Whether the two have the same `spec`, unknown fields included, apart from the pools' kubelet blocks."""
-        return bool(self._spec_without_blocks() == other._spec_without_blocks())
+        """Whether the two have the same `spec`, apart from the pools' kubelet blocks."""
+        mine, theirs = self._spec_without_blocks(), other._spec_without_blocks()
+        return mine is not None and bool(mine == theirs)
 
     def _spec_without_blocks(self) -> Any:
-        spec = self.document().get("spec")
+        spec = self.whole_spec()
         for worker in spec["provider"]["workers"] if spec and self.workers else ():
             if isinstance(worker, dict) and isinstance(kubernetes := worker.pop("kubernetes", None) or {}, dict):
                 worker["kubernetes"] = {key: value for key, value in kubernetes.items() if key != "kubelet"}

@@ -37,7 +37,7 @@ def next_step(state: State | None, goal: Goal, now: datetime) -> Step | None:
     if not serving.is_valid(now) or serving.is_due(now) or not set(goal.hosts) <= set(serving.hosts):
         return Step.RENEW
     if state.upcoming or state.retired:
-        if now < state.since + goal.overlap:
+        if abs(now - state.since) < goal.overlap:  # A time far ahead is damage, and must not stop the rotation.
             return None
         return Step.SWITCH if state.upcoming else Step.DROP_OLD
     if state.authority.is_due(now) or goal.request not in ("", state.request):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
 
-from webhook.admission.limits import exceeded_limit
 from webhook.admission.reservation.plan import Plan
 from webhook.admission.reservation.requests import ALL, Pools
 from webhook.admission.reservation.update import Update, gated_keys
@@ -73,7 +72,7 @@ class Summary:
 
 def audit(shoot: Shoot, profile: Profile | None, config: Config, validator: Validator, today: date) -> ShootAudit:
     submission = Submission(shoot, profile)
-    settled = shoot.problems or shoot.metadata.deletion_timestamp or exceeded_limit(submission)
+    settled = shoot.problems or shoot.metadata.deletion_timestamp or submission.limit
     refreshes = [] if settled else _refreshes(shoot, profile, config, today)
     acts = refreshes and gated_keys(config, shoot) and config.reservation.mode.computes
     return ShootAudit(

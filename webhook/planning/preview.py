@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
-from webhook.admission.limits import exceeded_limit
 from webhook.admission.mutation import Mutation, mutate
 from webhook.admission.submission import Submission
-from webhook.admission.validation import OBJECT_LIMIT, Ruling, Validator
+from webhook.admission.validation import Ruling, Validator, limit_rulings
 from webhook.gardener.effects import Effects, PoolEffect
 from webhook.model.config import Config
 from webhook.model.shoot import Shoot
@@ -23,11 +22,9 @@ class Preview:
 
 
 def preview(submission: Submission, config: Config, validator: Validator, today: date) -> Preview:
-    if limit := exceeded_limit(submission):
-        return Preview(submission, Mutation(), [Ruling.refusing(limit, OBJECT_LIMIT)])
     mutation = mutate(submission, config, today)
     mutated = replace(submission, shoot=mutation.applied_to(submission.shoot))
-    return Preview(mutated, mutation, validator.judge_shoot(mutated, today))
+    return Preview(mutated, mutation, limit_rulings(submission) or validator.judge_shoot(mutated, today))
 
 
 def as_created(submission: Submission, config: Config) -> Shoot:

@@ -1,6 +1,7 @@
 """A decision, and the AdmissionReview that carries it back."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,7 +15,7 @@ from webhook.model.text import quote, shorten
 
 MAX_WARNING_LENGTH = 256
 MAX_CAUSES, MAX_WARNINGS = 5000, 100
-_MAX_ANNOTATION_LENGTH = 4096
+_MAX_ANNOTATION_LENGTH, _MAX_LOGGED = 4096, 20
 
 
 class Answer(NamedTuple):
@@ -44,11 +45,16 @@ def encode(request: Request, answer: Answer, result: str) -> bytes:
         response["patchType"] = "JSONPatch"
         response["patch"] = msgspec.json.encode(answer.patch)  # As in Go, bytes become base64.
     if answer.warnings or answer.rulings or answer.injections:
-        warnings = [shorten(warning, MAX_WARNING_LENGTH) for warning in answer.warnings]
-        warnings += [_warning(each) for each in answer.rulings if each.action is Action.WARN]
+        warnings = [shorten(warning, MAX_WARNING_LENGTH) for warning in answer.warnings[:MAX_WARNINGS]]
+        warnings += islice((_warning(each) for each in answer.rulings if each.action is Action.WARN), MAX_WARNINGS)
         extras = {"warnings": warnings[:MAX_WARNINGS], "auditAnnotations": _audit_annotations(answer)}
         response |= {key: value for key, value in extras.items() if value}
     return msgspec.json.encode({"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response})
+
+
+def describe_injections(injections: Sequence[Injection]) -> dict[str, str]:
+    """For the log."""
+    return {each.pool[:64]: each.describe() for each in injections[:_MAX_LOGGED]} if injections else {}
 
 
 def _invalid(request: Request, denials: Sequence[Ruling]) -> dict[str, Any]:
@@ -82,5 +88,5 @@ def _audit_annotations(answer: Answer) -> dict[str, str]:
         "findings": (f"{each.rule} ({each.action}) at {each.field}" for each in answer.rulings),
         "exceptions": (f"{each.rule} excepted for {each.exemption}" for each in answer.rulings if each.exemption),
     }
-    joined = {key: "; ".join(dict.fromkeys(texts)) for key, texts in entries.items()}
+    joined = {key: "; ".join(dict.fromkeys(islice(texts, MAX_WARNINGS))) for key, texts in entries.items()}
     return {key: shorten(text, _MAX_ANNOTATION_LENGTH) for key, text in joined.items() if text}

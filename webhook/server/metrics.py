@@ -1,18 +1,21 @@
 """Prometheus metrics. Every label has a fixed set of values, so all series exist from the start."""
 
+from collections import Counter as Tally
 from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
 from webhook import __version__
 from webhook.admission.registry import RULES
+from webhook.admission.validation import OBJECT_LIMIT
 from webhook.model.config import Action, Config
 from webhook.model.record import Source
+from webhook.server import logs
 from webhook.server.answer import Answer
 from webhook.server.profiles import ProfileSource
 
 _PREFIX = "shoot_admission"
-_RESULTS = ("allowed", "patched", "denied", "bad_request", "error")
+_RESULTS = ("allowed", "patched", "denied", "bad_request", "overloaded", "error")
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -47,6 +50,9 @@ class Metrics:
         self.gauge("profiles", "Profiles in the cache.", lambda: len(source.profiles))
         self.gauge("profile_cache_age_seconds", "Time since the cache was last known to be current.", source.age)
         self.gauge("unreadable_profiles", "Profiles that cannot be read.", lambda: len(source.unreadable))
+        self.gauge("uncached_profiles", "Profiles that are too large for the cache.", lambda: len(source.uncached))
+        self._findings.labels(OBJECT_LIMIT, Action.WARN)
+        registry.register(logs.DROPPED)
         self.gauge(
             "unreadable_overrides",
             "Overrides that are skipped because they cannot be read.",
@@ -62,8 +68,10 @@ class Metrics:
         latency.observe(seconds)
 
     def count(self, answer: Answer) -> None:
-        for ruling in answer.rulings:
-            self._findings.labels(ruling.rule, ruling.action).inc()
-        for injection in answer.injections:
-            for owned in injection.values.values():
-                self._injections[owned.source].inc()
+        if answer.rulings:
+            for labels, number in Tally((each.rule, each.action) for each in answer.rulings).items():
+                self._findings.labels(*labels).inc(number)
+        if answer.injections:
+            sources = Tally(owned.source for each in answer.injections for owned in each.values.values())
+            for source, number in sources.items():
+                self._injections[source].inc(number)

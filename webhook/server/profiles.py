@@ -19,6 +19,9 @@ class ProfileSource(Protocol):
     @property
     def unreadable(self) -> Sized: ...
 
+    @property
+    def uncached(self) -> Sized: ...
+
     async def synced(self) -> None: ...
 
     async def reread(self, ref: ProfileRef) -> Profile | None: ...
@@ -30,14 +33,14 @@ class ProfileSource(Protocol):
 class FixedProfiles:
     """Profiles from files, which are never behind."""
 
-    unreadable = ()
+    unreadable = uncached = ()
 
     def __init__(self, profiles: ProfileSet) -> None:
         self.profiles = profiles
 
     async def synced(self) -> None:
         for profile in self.profiles:
-            for problem in profile.overrides.problems:
+            for problem in profile.problems:
                 log.warning("override skipped", profile=profile.ref.name, error=problem.message)
 
     async def reread(self, ref: ProfileRef) -> Profile | None:

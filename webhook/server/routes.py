@@ -12,12 +12,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from webhook.model.errors import InputError
 from webhook.model.review import Review
 from webhook.model.text import shorten
-from webhook.server.answer import Answer, encode
+from webhook.server.answer import Answer, describe_injections, encode
+from webhook.server.bodies import Bodies, RefusedError
 from webhook.server.metrics import Metrics
 from webhook.server.webhooks import Webhooks
-
-MAX_BODY_BYTES = 7 * 2**20
-"""Two objects of 3 MiB, the most that the API server accepts, and their envelope."""
 
 
 @dataclass(slots=True)
@@ -27,10 +25,17 @@ class Health:
     in_flight: int = 0
 
 
+class _Reply(web.Response):
+    async def write_eof(self, data: bytes = b"") -> None:
+        await super().write_eof(data)
+        self.body = None  # aiohttp keeps a connection's last response for as long as it is idle.
+
+
 def admission_app(webhooks: Webhooks, metrics: Metrics, health: Health) -> web.Application:
-    app = web.Application(client_max_size=MAX_BODY_BYTES + 1)
-    app.router.add_post("/mutate", _handler("mutate", webhooks.mutate, metrics, health))
-    app.router.add_post("/validate", _handler("validate", webhooks.validate, metrics, health))
+    app = web.Application()
+    bodies = Bodies()
+    app.router.add_post("/mutate", _handler("mutate", webhooks.mutate, bodies, metrics, health))
+    app.router.add_post("/validate", _handler("validate", webhooks.validate, bodies, metrics, health))
     return app
 
 
@@ -52,13 +57,18 @@ def status_app(metrics: Metrics, health: Health) -> web.Application:
     return app
 
 
-def _handler(name: str, decide: Callable[[Review], Awaitable[Answer]], metrics: Metrics, health: Health) -> Handler:
+def _handler(
+    name: str, decide: Callable[[Review], Awaitable[Answer]], bodies: Bodies, metrics: Metrics, health: Health
+) -> Handler:
     log = structlog.get_logger().bind(webhook=name)
 
     def refuse(status: int, reason: str, started: float) -> web.Response:
-        metrics.observe(name, "bad_request", time.perf_counter() - started)
+        metrics.observe(name, "overloaded" if status == 429 else "bad_request", time.perf_counter() - started)
         log.warning("bad request", error=reason)
-        return web.Response(status=status, text=f"{reason}\n")
+        response = web.Response(status=status, text=f"{reason}\n")
+        if status == 429:
+            response.headers["Retry-After"] = "1"  # The API server then tries again, while it has time.
+        return response
 
     async def answer_to(review: Review) -> tuple[Answer, str, bytes]:
         request = review.request
@@ -77,12 +87,12 @@ def _handler(name: str, decide: Callable[[Review], Awaitable[Answer]], metrics: 
         started = time.perf_counter()
         health.in_flight += 1
         try:
-            if (http.content_length or 0) > MAX_BODY_BYTES:
-                raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, http.content_length or 0)
-            review = Review(await http.read())
-            answer, result, body = await answer_to(review)
-        except web.HTTPRequestEntityTooLarge:
-            return refuse(413, f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB", started)
+            if (whole := bodies.at_hand(http)) is not None:
+                return await respond(Review(whole), started)
+            async with bodies.reading(http) as whole:
+                return await respond(Review(whole), started)
+        except RefusedError as error:
+            return refuse(error.status, str(error), started)
         except RecursionError:
             return refuse(400, "the body is nested too deeply", started)
         except InputError as error:
@@ -92,6 +102,8 @@ def _handler(name: str, decide: Callable[[Review], Awaitable[Answer]], metrics: 
         finally:
             health.in_flight -= 1
 
+    async def respond(review: Review, started: float) -> web.Response:
+        answer, result, body = await answer_to(review)
         request, seconds = review.request, time.perf_counter() - started
         metrics.observe(name, result, seconds)
         metrics.count(answer)
@@ -106,9 +118,10 @@ def _handler(name: str, decide: Callable[[Review], Awaitable[Answer]], metrics: 
             dryRun=bool(request.dry_run),
             decision=result,
             rules=sorted({ruling.rule for ruling in answer.rulings}) if answer.rulings else (),
+            injected=describe_injections(answer.injections),
             microseconds=int(seconds * 1e6),
         )
-        response = web.Response(body=body, content_type="application/json")
+        response = _Reply(body=body, content_type="application/json")
         if health.stopping:
             response.force_close()  # The caller's next request then goes to another replica.
         return response

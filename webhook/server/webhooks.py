@@ -3,15 +3,16 @@
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
-from webhook.admission.limits import exceeded_limit
 from webhook.admission.mutation import mutate
 from webhook.admission.submission import Submission
-from webhook.admission.validation import FIELD_INVALID, OBJECT_LIMIT, Ruling, Validator
+from webhook.admission.validation import FIELD_INVALID, Ruling, Validator, limit_rulings
+from webhook.model.bulk import Json, allow_deep_nesting
 from webhook.model.config import Config
 from webhook.model.errors import InputError, Problem
-from webhook.model.profile import Profile, parse_profile
+from webhook.model.profile import Profile
+from webhook.model.profile_reader import parse_profile
 from webhook.model.review import Review
-from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, SHOOT, Json
+from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, SHOOT
 from webhook.server.answer import Answer
 from webhook.server.profiles import ProfileSource
 
@@ -20,17 +21,16 @@ class Webhooks:
     def __init__(self, config: Config, source: ProfileSource) -> None:
         self._config, self._source = config, source
         self._validator = Validator(config)
+        allow_deep_nesting()
 
     async def mutate(self, review: Review) -> Answer:
         if review.written_kind != SHOOT:
             return Answer()
         submission, gates = self._submission(review), self._config.feature_gates
-        if limit := exceeded_limit(submission):
-            return Answer([Ruling.refusing(limit, OBJECT_LIMIT)])
         if gates.keys and submission.outruns_profile():
             await self._reread_profile(submission)
         mutation = mutate(submission, self._config, _today())
-        return Answer((), mutation.patch, mutation.warnings, mutation.injections)
+        return Answer(limit_rulings(submission), mutation.patch, mutation.warnings, mutation.injections)
 
     async def validate(self, review: Review) -> Answer:
         kind = review.written_kind if self._config.feature_gates.worker_pool_validation else None
@@ -54,20 +54,23 @@ class Webhooks:
             submission.old_profile = submission.profile
 
     def _validate_profile(self, review: Review, kind: str) -> Answer:
+        def stored() -> Profile | None:
+            with suppress(InputError):
+                return self._profile(kind, review.old_object()) if is_update else None
+            return None
+
         raw, is_update = review.object(), review.request.operation == "UPDATE"
-        old: Profile | None = None
-        with suppress(InputError):
-            old = self._profile(kind, review.old_object()) if is_update else None
         try:
             profile = self._profile(kind, raw)
         except InputError as error:
-            if is_update and old is None:
+            if is_update and stored() is None:
                 return Answer()  # It was unreadable before, and must stay open to repairs.
             return Answer([Ruling.refusing(Problem(error.field, error.message), FIELD_INVALID)])
-        return Answer(self._validator.judge_profile(profile, old, _today()))
+        return Answer(self._validator.judge_profile(profile, stored, _today()))
 
     def _profile(self, kind: str, raw: Json) -> Profile:
-        profile = parse_profile(kind, raw)
+        """Its status is left out: that is Gardener's to write, and is about to be out of date."""
+        profile = parse_profile(kind, raw, with_status=False)
         return profile.merged_with(self._source.profiles.get(profile.parent) if profile.parent else None)
 
 

@@ -8,7 +8,7 @@ groups:
     annotations:
       summary: No replica is serving, so no Shoot's spec can be changed.
   - alert: ShootAdmissionFailing
-    expr: sum(increase(shoot_admission_requests_total{result=~"error|bad_request"}[10m])) > 0
+    expr: sum(increase(shoot_admission_requests_total{result=~"error|bad_request|overloaded"}[10m])) > 0
     labels: {severity: critical}
     annotations:
       summary: Reviews fail. The log has the cause under "review failed" or "bad request".

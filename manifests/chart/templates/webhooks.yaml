@@ -30,6 +30,33 @@ rules:
   resources: [{{ .resources }}]
 {{- end }}
 
+{{/* An update calls a webhook only if it changes something that a decision reads. Mode Recreate reads all of spec. */}}
+{{- define "shoot-admission.conditions" -}}
+{{- $fields := list "cloudProfile" "cloudProfileName" "region" "seedName" "provider.type" "provider.workers"
+  "kubernetes.version" "kubernetes.kubelet" "kubernetes.kubeProxy.enabled" "kubernetes.kubeProxy.mode"
+  "kubernetes.kubeControllerManager.nodeCIDRMaskSize" "kubernetes.kubeControllerManager.nodeCIDRMaskSizeIPv6"
+  "networking.pods" "networking.nodes" "networking.ipFamilies"
+  "controlPlane.highAvailability" "systemComponents.nodeLocalDNS.enabled" }}
+{{- $wide := false }}
+{{- range append (.root.Values.config.scopes | default list) .root.Values.config }}
+{{- $wide = or $wide (eq (dig "reservation" "mode" "" . | toString) "Recreate") }}
+{{- end -}}
+matchConditions:
+- name: something-that-is-read-changes
+  expression: >-
+    request.operation != 'UPDATE'
+    {{- range .annotations }}
+    || object.metadata.?annotations[?'shoot-admission/{{ . }}'] != oldObject.metadata.?annotations[?'shoot-admission/{{ . }}']
+    {{- end }}
+    {{- if $wide }}
+    || object.?spec != oldObject.?spec
+    {{- else }}
+    {{- range $fields }}
+    || object.?spec.?{{ replace "." ".?" . }} != oldObject.?spec.?{{ replace "." ".?" . }}
+    {{- end }}
+    {{- end }}
+{{- end }}
+
 {{- if ne .Values.topology "runtime" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -41,12 +68,7 @@ webhooks:
   failurePolicy: Fail
   reinvocationPolicy: IfNeeded
   {{- include "shoot-admission.webhook" (dict "root" . "path" "/mutate" "resources" "shoots") | nindent 2 }}
-  matchConditions:
-  - name: spec-or-our-annotations-change
-    expression: >-
-      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
-      ['shoot-admission/reservations', 'shoot-admission/refresh'].exists(key,
-      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+  {{- include "shoot-admission.conditions" (dict "root" . "annotations" (list "reservations" "refresh" "rollout")) | nindent 2 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -56,9 +78,7 @@ webhooks:
 - name: shoots.shoot-admission.gardener.cloud
   failurePolicy: Fail
   {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "resources" "shoots") | nindent 2 }}
-  matchConditions:
-  - name: spec-changes
-    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  {{- include "shoot-admission.conditions" (dict "root" . "annotations" (list "ha")) | nindent 2 }}
 - name: profiles.shoot-admission.gardener.cloud
   # An unreadable override that slips through is skipped, so profiles need not wait for the webhook.
   failurePolicy: Ignore

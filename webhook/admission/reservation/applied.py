@@ -7,17 +7,21 @@ that carries our record is an export, and says nothing about whose its values ar
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
 
+from webhook.model.bulk import weigh
 from webhook.model.keys import MANAGED, Path
+from webhook.model.outline import MAX_POOLS, MAX_VALUES
 from webhook.model.quantity import Quantity
 from webhook.model.record import RECORD_ANNOTATION
 from webhook.model.settings import MAX_DEPTH, Settings, dig
 from webhook.model.shoot import Named, Shoot
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_MAX_MANAGERS = 100
 _SOME_VALUE = object()
 """A manager's fields have names, and no values."""
 
@@ -59,14 +63,18 @@ class Applied:
 
     @property
     def _managers(self) -> list[bytes]:
-        return [bytes(each.fields_v1) for each in self._metadata.managed_fields if each.operation == "Apply"]
+        managers = (each.fields_v1 for each in self._metadata.managed_fields if each.operation == "Apply")
+        return [bytes(fields) for fields in islice(managers, _MAX_MANAGERS)]
 
     @cached_property
     def _blocks(self) -> _Blocks:
         blocks = _Blocks({}, {})
         for pool, block in _last_applied(self._metadata.annotations.get(LAST_APPLIED, "").encode()):
             _collect(block, blocks.of(pool))
+        weight = 0
         for fields in self._managers:
+            if (weight := weight + weigh(fields)) > MAX_VALUES:
+                break  # The manifest then does not show, as with a bare PUT.
             for pool, block in _server_side_applied(fields):
                 _collect(block, blocks.of(pool), "f:")
         return blocks
@@ -79,7 +87,7 @@ def _last_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
     if isinstance(block := dig(manifest, "spec", "kubernetes", "kubelet"), dict):
         yield None, block
     workers = dig(manifest, "spec", "provider", "workers")
-    for worker in workers if isinstance(workers, list) else ():
+    for worker in workers[:MAX_POOLS] if isinstance(workers, list) else ():
         if isinstance(block := dig(worker, "kubernetes", "kubelet"), dict) and isinstance(worker.get("name"), str):
             yield worker["name"], block
 
@@ -91,7 +99,7 @@ def _server_side_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
     if isinstance(block := dig(fields, "f:spec", "f:kubernetes", "f:kubelet"), dict):
         yield None, block
     workers = dig(fields, "f:spec", "f:provider", "f:workers")
-    for key, worker in workers.items() if isinstance(workers, dict) else ():
+    for key, worker in islice(workers.items(), MAX_POOLS) if isinstance(workers, dict) else ():
         if isinstance(block := dig(worker, "f:kubernetes", "f:kubelet"), dict):
             with suppress(msgspec.DecodeError):
                 yield msgspec.json.decode(key.removeprefix("k:"), type=Named).name, block

@@ -7,6 +7,7 @@ from webhook.admission.context import Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.gardener.pools import deal
 from webhook.model.config import Action
+from webhook.model.spelling import Names
 from webhook.model.text import listing, quote
 
 
@@ -31,7 +32,7 @@ def region_exists(context: Context) -> Iterator[Finding]:
     """A Shoot can only run where its profile offers machines."""
     catalog, region = context.catalog, context.shoot.spec.region
     if catalog and region not in catalog.regions:
-        fix = context.suggest(region, catalog.region_names, f"use one of {listing(list(catalog.regions))}")
+        fix = context.suggest(region, Names(catalog.regions), f"use one of {listing(list(catalog.regions))}")
         yield Finding("spec.region", f"{context.shoot.profile_ref} has no region {quote(region)}; {fix}", region)
 
 
@@ -55,7 +56,7 @@ def zones_are_in_the_region(pool: Pool, context: Context) -> Iterator[Finding]:
             fix = (
                 f"use one of {listing(free)}" if free else "remove it" if region else "it has no zones, so remove them"
             )
-            if home := context.catalog.region_of_zone.get(zone):
+            if home := context.catalog.region_of_zone().get(zone):
                 fix = f"that zone is in {quote(home)}; {fix}"
             message = f"region {quote(context.shoot.spec.region)} has no zone {quote(zone)}; {fix}"
             yield Finding(f"{pool.path}.zones[{index}]", message, key=zone)

@@ -62,5 +62,5 @@ def judge(submissions: Submissions, config: Config) -> Iterator[Result]:
         rulings = [*(Ruling(FIELD_MISSPELT, Action.WARN, each.field, each.message) for each in slips), *outcome.rulings]
         yield Result(origin, SHOOT, shoot.namespace, shoot.metadata.name, rulings, outcome)
     for profile, stored, origin in submissions.profiles:
-        if rulings := validator.judge_profile(profile, stored, today):
+        if rulings := validator.judge_profile(profile, lambda: stored, today):  # noqa: B023  Called at once.
             yield Result(origin, profile.ref.kind, profile.ref.namespace, profile.ref.name, rulings)

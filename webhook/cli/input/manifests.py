@@ -9,7 +9,8 @@ import msgspec
 from webhook.cli.input.files import MAX_BYTES, display_name, expand, read_text, reading
 from webhook.model.errors import InputError
 from webhook.model.markup.documents import TEMPLATE_ADVICE, Document, read_documents
-from webhook.model.profile import Profile, read_profile
+from webhook.model.profile import Profile
+from webhook.model.profile_reader import read_profile
 from webhook.model.schema import strings
 from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, SHOOT, Shoot, ShootWire
 from webhook.model.text import quote

@@ -6,9 +6,11 @@ differently from kubectl, accepts duplicate keys, and expands aliases without bo
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import yaml
@@ -27,6 +29,7 @@ _PATH_STEP = re.compile(r"\[([^\]]*)\]|([^.\[]+)")
 _NOT_BLANK = re.compile(r"\S")
 _NOT_YAML = re.compile(r"\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NODES_PER_DOCUMENT = 100
 _MERGE, _NO_KEY = object(), object()
 
 
@@ -47,19 +50,21 @@ class Document:
         return InputError(error.message, field=error.field, line=self.line_of(error.field))
 
 
-def read_documents(text: str) -> Iterator[Document]:
-    """The documents of a YAML or JSON stream, without the empty ones."""
-    documents = _read_json(text) if text.lstrip().startswith(("{", "[")) else None
-    yield from (each for each in documents or _read_yaml(text) if each.value is not None)
+def read_documents(text: str, max_nodes: int = sys.maxsize) -> Iterator[Document]:
+    """The documents of a YAML or JSON stream, without the empty ones. `max_nodes` bounds the work on a tenant's."""
+    documents = _read_json(text, max_nodes) if text.lstrip().startswith(("{", "[")) else None
+    yield from (each for each in documents or _read_yaml(text, 1, max_nodes) if each.value is not None)
 
 
-def _read_json(text: str) -> list[Document] | None:
+def _read_json(text: str, max_nodes: int) -> list[Document] | None:
     """None where the text only starts like JSON, as YAML's flow style does."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=json_number, parse_constant=json_number)
     documents: list[Document] = []
     end, line, counted = 0, 1, 0
     while next_value := _NOT_BLANK.search(text, end):
         start = next_value.start()
+        if len(documents) * _NODES_PER_DOCUMENT > max_nodes:
+            raise _too_long(max_nodes)
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, end = decoder.raw_decode(text, start)
@@ -69,10 +74,14 @@ def _read_json(text: str) -> list[Document] | None:
             return None
         except (ValueError, RecursionError) as error:
             # The YAML reader meets the same fault, and knows its line.
-            next(_read_yaml(_NOT_YAML.sub(" ", text[start:]), line))
+            next(_read_yaml(_NOT_YAML.sub(" ", text[start:]), line, max_nodes))
             raise InputError(f"invalid JSON: {error}", line=line) from None
         documents.append(Document(value, _json_lines(text, start, end, line)))
     return documents
+
+
+def _too_long(max_nodes: int) -> InputError:
+    return InputError(f"it has more than {max_nodes} values")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -95,12 +104,15 @@ def _json_lines(text: str, start: int, end: int, line: int) -> Callable[[str], i
     return lambda path: as_yaml()(path)
 
 
-def _read_yaml(text: str, first_line: int = 1) -> Iterator[Document]:
+def _read_yaml(text: str, first_line: int = 1, max_nodes: int = sys.maxsize) -> Iterator[Document]:
     builder = _Builder(first_line)
     try:
-        for event in yaml.parse(text, _LOADER):
+        events = yaml.parse(text, _LOADER)
+        for event in islice(events, max_nodes):
             if document := builder.feed(event):
                 yield document
+        if next(events, None):
+            raise _too_long(max_nodes)
     except yaml.MarkedYAMLError as error:
         if template := _TEMPLATE_LINE.search(text):
             raise InputError(TEMPLATE_ADVICE, line=first_line + text.count("\n", 0, template.end())) from None

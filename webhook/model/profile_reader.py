@@ -1,0 +1,217 @@
+"""Profiles from JSON, at a bounded cost. NamespacedCloudProfiles share what their status repeats of their parent."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+import msgspec
+from msgspec import Raw, field
+
+from webhook.model.bulk import ABSENT, Json, weigh
+from webhook.model.errors import InputError
+from webhook.model.keys import Int32
+from webhook.model.kubelet import Wire
+from webhook.model.overrides import OVERRIDE_ANNOTATION, Overrides
+from webhook.model.profile import Catalog, MachineType, Profile, Region, layered
+from webhook.model.quantity import Quantity
+from webhook.model.schema import read_strictly
+from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, Named, ProfileRef
+
+
+class _Limits(NamedTuple):
+    machine_types: int
+    values: int
+    """In one list: the machine types, the regions or the capabilities."""
+
+
+_TENANTS, _OPERATORS = _Limits(4096, 60_000), _Limits(16_384, 500_000)
+MAX_NAME_LENGTH = 128
+
+
+class _Capabilities(Wire, frozen=True):
+    architecture: tuple[str, ...] = ()
+
+
+class _MachineType(Wire, frozen=True):
+    name: str
+    cpu: Quantity
+    memory: Quantity
+    gpu: Quantity | None = None
+    usable: bool = True
+    architecture: str = ""
+    capabilities: _Capabilities = _Capabilities()
+    kube_reserved: Any = None
+
+
+class _Zone(Wire, frozen=True):
+    name: str
+    unavailable_machine_types: tuple[str, ...] = ()
+
+
+class _Region(Wire, frozen=True):
+    name: str
+    zones: tuple[_Zone, ...] = ()
+
+
+class _Capability(Wire, frozen=True):
+    name: str
+    values: tuple[str, ...] = ()
+
+
+class _NodeLimits(Wire, frozen=True):
+    max_nodes_total: Int32 | None = None
+
+
+class _Spec(Wire, frozen=True):
+    machine_types: Raw = ABSENT
+    machine_capabilities: Raw = ABSENT
+    regions: Raw = ABSENT
+    limits: _NodeLimits | None = None
+    parent: Named | None = None
+
+
+class _Status(Wire, frozen=True):
+    cloud_profile_spec: _Spec | None = None
+
+
+class _Annotations(Wire, frozen=True):
+    overrides: str | None = field(default=None, name=OVERRIDE_ANNOTATION)
+
+
+class _Metadata(Wire, frozen=True):
+    name: str = ""
+    generate_name: str = ""
+    namespace: str = ""
+    resource_version: str = ""
+    annotations: _Annotations | None = None
+
+
+class _Document(Wire, frozen=True):
+    metadata: _Metadata
+    spec: _Spec | None = None
+    status: _Status | None = None
+
+
+class _MachineTypes(dict[str, MachineType]):
+    overrides: list[tuple[int, str, Any]]
+    uncommitted: frozenset[str]
+
+
+class _Regions(dict[str, Region]):
+    pass
+
+
+_shared_machine_types: WeakValueDictionary[tuple[bytes, tuple[str, ...]], _MachineTypes] = WeakValueDictionary()
+_shared_regions: WeakValueDictionary[bytes, _Regions] = WeakValueDictionary()
+
+
+def read_profile(document: Mapping[str, Any]) -> Profile:
+    try:
+        return parse_profile(document["kind"], msgspec.json.encode(document))
+    except UnicodeError:
+        raise InputError("a string holds half of a surrogate pair") from None
+
+
+def parse_profile(kind: str, text: Json, *, with_status: bool = True) -> Profile:
+    """The API server's lists may leave out the kind of their items."""
+    document = read_strictly(text, _Document, "")
+    metadata, spec = document.metadata, document.spec or _Spec()
+    if not (metadata.name or metadata.generate_name):
+        raise InputError("is required", field="metadata.name")
+    own, fields = _catalog(spec, "spec", _OPERATORS if kind == CLOUD_PROFILE else _TENANTS)
+    overrides = Overrides((metadata.annotations or _Annotations()).overrides, fields)
+    if kind == CLOUD_PROFILE:
+        return Profile(ProfileRef(kind, metadata.name), metadata.resource_version, own, own, overrides)
+
+    merged = document.status.cloud_profile_spec if document.status and with_status else None
+    catalog, fields = _catalog(merged, "status.cloudProfileSpec", _OPERATORS, own) if merged else (None, [])
+    return Profile(
+        ProfileRef(NAMESPACED_CLOUD_PROFILE, metadata.name, metadata.namespace),
+        metadata.resource_version,
+        own,
+        catalog if catalog and (catalog.machine_types or catalog.regions) else None,
+        overrides,
+        Overrides(None, fields) if fields else None,
+        ProfileRef(CLOUD_PROFILE, spec.parent.name) if spec.parent else None,
+        len(spec.machine_types) + len(spec.regions) + len(spec.machine_capabilities),
+    )
+
+
+def _catalog(
+    spec: _Spec, path: str, limits: _Limits, own: Catalog | None = None
+) -> tuple[Catalog, list[tuple[str, str, Any]]]:
+    """With the path, machine type and content of each `machineTypes[].kubeReserved`."""
+    for name, raw in zip(_Spec.__struct_encode_fields__, msgspec.structs.astuple(spec), strict=True):
+        if isinstance(raw, Raw) and len(raw) > limits.values and weigh(raw) > limits.values:
+            raise InputError(f"it has more than {limits.values} values; remove some", field=f"{path}.{name}")
+    capabilities = _list(spec.machine_capabilities, _Capability, f"{path}.machineCapabilities")
+    defined = next((each.values for each in capabilities if each.name == "architecture"), ())
+
+    at = f"{path}.machineTypes"
+    items = _list(spec.machine_types, Raw, at)
+    if len(items) > limits.machine_types:
+        raise InputError(f"there are more than {limits.machine_types} machine types; remove some", field=at)
+    added: list[Raw] = []
+    if own and own.machine_types:
+        named = list(zip(_list(spec.machine_types, Named, at), items, strict=True))
+        added, items = (
+            [raw for each, raw in named if (each.name in own.machine_types) is mine] for mine in (True, False)
+        )
+    shared, top = _machine_types(items, defined, at), _machine_types(added, defined, at)
+    catalog = Catalog(
+        layered(top, shared),
+        _regions(spec.regions, f"{path}.regions"),
+        (spec.limits.max_nodes_total or None) if spec.limits else None,
+        next(iter(defined)) if len(defined) == 1 else "",
+        shared.uncommitted if spec.parent else frozenset(),
+    )
+    return catalog, [
+        (f"{at}[{index}].kubeReserved", name, raw) for index, name, raw in shared.overrides + top.overrides
+    ]
+
+
+def _list(raw: Raw, item: Any, path: str) -> list[Any]:
+    return [] if raw == ABSENT else read_strictly(raw, list[item], path)
+
+
+def _machine_types(items: list[Raw], defined: tuple[str, ...], path: str) -> _MachineTypes:
+    text = b"[%b]" % b",".join(items)
+    key = sha256(text).digest(), defined[:2]
+    if (machines := _shared_machine_types.get(key)) is None:
+        wires = read_strictly(text, list[_MachineType], path)
+        for index, each in enumerate(wires):
+            if (
+                max(len(each.name), len(each.architecture), *map(len, each.capabilities.architecture[:1]))
+                > MAX_NAME_LENGTH
+            ):
+                raise InputError(f"a name has more than {MAX_NAME_LENGTH} characters", field=f"{path}[{index}]")
+        machines = _shared_machine_types[key] = _MachineTypes(
+            {each.name: _machine_type(each, defined) for each in wires}
+        )
+        machines.overrides = [
+            (i, each.name, each.kube_reserved) for i, each in enumerate(wires) if each.kube_reserved is not None
+        ]
+        machines.uncommitted = frozenset(
+            each.name for each in wires if not (each.capabilities.architecture or each.architecture)
+        )
+    return machines
+
+
+def _machine_type(wire: _MachineType, defined: tuple[str, ...]) -> MachineType:
+    capable = wire.capabilities.architecture or defined  # `GetArchitecture`
+    architecture = capable[0] if len(capable) == 1 else wire.architecture or "amd64"
+    return MachineType(
+        wire.name, wire.cpu.milli, wire.memory.value, wire.gpu.value if wire.gpu else 0, architecture, wire.usable
+    )
+
+
+def _regions(raw: Raw, path: str) -> _Regions:
+    if (regions := _shared_regions.get(key := sha256(raw).digest())) is None:
+        regions = _shared_regions[key] = _Regions(
+            {
+                each.name: {zone.name: frozenset(zone.unavailable_machine_types) for zone in each.zones}
+                for each in _list(raw, _Region, path)
+            }
+        )
+    return regions
