@@ -92,7 +92,7 @@ def profiles(bench: Bench) -> Iterator[Row]:
         wait_for(lambda: webhook.metric("shoot_admission_profile_cache_age_seconds") < 3, "the relist", 600)
         loads = sum(event["event"] == "profile loaded" for event in webhook.events())
         parsed_again, peak = loads - webhook.metric("shoot_admission_profiles"), resident_megabytes(webhook, "VmHWM")
-    measured = f"{peak:.0f} MB at the peak; ready in {ready:.0f} s, with {cpu:.1f} s of CPU; a relist parsed {parsed_again:.0f}"
+    measured = f"{peak:.0f} MB; ready in {ready:.0f} s, with {cpu:.1f} s of CPU; a relist parsed {parsed_again:.0f}"
     yield Row(
         f"{_PROFILES:,} NamespacedCloudProfiles of the largest parent",
         measured,

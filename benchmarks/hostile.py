@@ -51,7 +51,7 @@ class Hostile:
         yield "own blocks", shoot([pool(index, kubernetes=each) for index, each in enumerate(own)])
         yield "zones", shoot([pool(0, zones=[str(index // 2) for index in range(6000 * n**2 // (1 + n // 5))])])
         yield "empty pools", shoot([{"minimum": "1"}, *[{}] * (990 if n == 1 else 900_000)])
-        yield "wrong types", shoot([pool(0, annotations=dict.fromkeys(map(str, range(19_000 * n)), 1))])
+        yield "wrong types", shoot([pool(0, annotations=dict.fromkeys(map(str, range(14_000 * n)), 1))])
         yield (
             "settings",
             shoot(
@@ -71,7 +71,7 @@ class Hostile:
         labelled["metadata"]["labels"] = dict.fromkeys(map(str, range(25_000 * n)), "")
         yield "labels", labelled
         managed = shoot([pool(0)])
-        fields = {"f:spec": {"f:kubernetes": {"f:kubelet": {f"f:{index}": {} for index in range(2000)}}}}
+        fields: Json = {"f:spec": {"f:kubernetes": {"f:kubelet": {f"f:{index}": {} for index in range(2000)}}}}
         managed["metadata"]["managedFields"] = [{"operation": "Apply", "fieldsV1": fields}] * 11 * n
         yield "managers", managed
         yield "nesting", shoot([pool(0)]) | {"status": {"x": ["NESTED"] * 10 * n}}

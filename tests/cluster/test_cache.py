@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 from dev.control_plane import GARDENER
 from dev.process import free_port, wait_for
 from dev.webhook import Webhook, review
-from tests.support.objects import LARGE, config, pool, profile, shoot
+from tests.support.objects import LARGE, config, namespaced_profile, pool, profile, shoot
 from tests.support.relay import Relay
 from webhook.cluster.api import Api
 from webhook.cluster.profiles import REREAD_BURST, WatchedProfiles
@@ -164,3 +164,18 @@ async def test_live_reads_are_bounded_and_only_for_what_a_request_brings_in(plan
             await validate(typo)
     wait_for(lambda: reads() - before >= REREAD_BURST - 1, "the audit log")
     assert reads() - before <= REREAD_BURST
+
+
+async def test_a_project_cannot_fill_the_cache_and_its_profiles_still_work(plane, monkeypatch):
+    monkeypatch.setattr("webhook.cluster.profiles.PROJECT_BYTES", 100_000)
+    overrides = {f"t{index}": {"memory": "1Gi"} for index in range(80)}
+    for name in ("first", "second"):
+        store(plane, namespaced_profile(overrides, name=name))
+    async with Api(str(plane.kubeconfig)) as api:
+        source = WatchedProfiles(api)
+        watching = asyncio.create_task(source.run())
+        await source.synced()
+        watching.cancel()
+        [left_out] = source.uncached
+        assert (left_out.name, source.profiles.get(left_out)) == ("second", None)
+        assert len((await source.reread(left_out)).overrides.annotated) == 80

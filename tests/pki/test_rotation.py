@@ -93,3 +93,9 @@ def test_secret_format_1_opens_whole():
         data = {key: content(value) for key, value in fixture.items()}
         assert read_state(data).to_data() == data
         assert next_step(read_state(data), GOAL, START + timedelta(days=1)) is step
+
+
+@pytest.mark.parametrize("year", [1, 9999])
+def test_an_absurd_time_neither_crashes_nor_stops_a_rotation(state, year):
+    rotating = take(Step.TRUST_BOTH, state, GOAL, START).to_data() | {"since": b"%04d-12-31T23:59:59+00:00" % year}
+    assert next_step(read_state(rotating), GOAL, START) is Step.SWITCH

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import signal
 import socket
@@ -171,3 +172,20 @@ def test_a_port_in_use_stops_the_start(certificates):
             [*COMMAND, "serve", PROFILES, *certificates.flags, *flags], capture_output=True, text=True
         )
     assert (done.returncode, done.stderr.endswith("Address already in use\n")) == (2, True)
+
+
+@pytest.mark.parametrize("reader", ["never reads", "is gone", "never existed"])
+def test_logs_never_block_a_review(tmp_path, certificates, reader):
+    redirect = {"never reads": "2> >(sleep 60)", "is gone": "2> >(true)", "never existed": "2>&-"}[reader]
+    command = ["bash", "-c", f'exec "$@" {redirect}', "serve", *COMMAND]
+    with Webhook(tmp_path, PROFILES, *certificates.flags, command=command) as webhook:
+        connection = http.client.HTTPSConnection(
+            LOOPBACK, webhook.ready().port, context=certificates.client(), timeout=10
+        )
+        long = "x" * 253
+        body = json.dumps(review(shoot(), name=long, namespace=long, userInfo={"username": long}))
+        for _ in range(1300):
+            connection.request("POST", "/validate", body)
+            assert json.loads(connection.getresponse().read())["response"]["allowed"]
+        assert webhook.metric("shoot_admission_dropped_log_lines_total") > 0
+        os.killpg(webhook.popen.pid, signal.SIGKILL)

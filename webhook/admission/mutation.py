@@ -60,11 +60,8 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
         return Mutation()
 
     plan = Plan(Update(submission, config, gated if mode.computes else NO_KEYS, today))
-    operations = list(
-        set_blocks(
-            shoot, [(each.pool.index, each.outcome.block and each.outcome.block.settings) for each in plan.pools]
-        )
-    )
+    blocks = [(each.pool.index, each.outcome.block) for each in plan.pools]
+    operations = list(set_blocks(shoot, [(index, block.settings if block else None) for index, block in blocks]))
     operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
     warnings = plan.warnings
     if mode is Mode.OFF and gated:

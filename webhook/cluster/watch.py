@@ -11,7 +11,9 @@ import msgspec
 import structlog
 
 from webhook.cluster.api import Api, ApiError
-from webhook.cluster.resources import collection, identify
+from webhook.cluster.resources import collection
+from webhook.model.errors import InputError
+from webhook.model.profile_reader import identify
 from webhook.model.shoot import ProfileRef
 
 WATCH_SECONDS = 8
@@ -50,7 +52,7 @@ class Watch:
                 version = await self._list()
                 while True:
                     version = await self._watch(version)
-            except (ApiError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            except (ApiError, InputError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 # Listing again after every failure, not only 410, also covers an etcd restored from a backup.
                 if self._optional and not self._known and isinstance(error, ApiError) and error.status == 404:
                     self._confirm()

@@ -20,6 +20,8 @@ from webhook.model.text import shorten
 
 _EVICTION_HARD, _CPU_MANAGER_POLICY = "evictionHard", "cpuManagerPolicy"
 _SIGNALS = ("memoryAvailable", "imageFSAvailable", "imageFSInodesFree", "nodeFSAvailable", "nodeFSInodesFree")
+_OTHERS = (*((_EVICTION_HARD, signal) for signal in _SIGNALS), (_CPU_MANAGER_POLICY,))
+_HASHED_NAMES = (*(f"{KUBE_RESERVED}.{key}" for key in RESERVED_KEYS), *map(".".join, _OTHERS))
 _DNS_IS_FREE_FROM = (1, 34)
 _MAX_DECODED_BYTES = 1024
 _decode = msgspec.json.Decoder(float_hook=str).decode
@@ -87,7 +89,7 @@ def kubelet_changes(before: Kubelet, after: Kubelet) -> list[str]:
     if before is after:
         return []
     old, new = _hashed(before), _hashed(after)
-    changes = [_says(name, old[name], new[name]) for name in old if old[name] != new[name]]
+    changes = [_says(*each) for each in zip(_HASHED_NAMES, old, new, strict=True) if each[1] != each[2]]
     maps = (name for name in (KUBE_RESERVED, _EVICTION_HARD) if _has(before, name) != _has(after, name))
     return changes or [f"an empty {name} comes or goes" for name in maps]
 
@@ -97,12 +99,11 @@ def is_hashed(path: Path) -> bool:
     return path[0] in (KUBE_RESERVED, _EVICTION_HARD, _CPU_MANAGER_POLICY)
 
 
-def _hashed(kubelet: Kubelet) -> dict[str, Any]:
-    return {
-        **{f"{KUBE_RESERVED}.{key}": str(kubelet.values.get(key, "")) for key in RESERVED_KEYS},
-        **{f"{_EVICTION_HARD}.{signal}": kubelet.rest.get((_EVICTION_HARD, signal), "") for signal in _SIGNALS},
-        _CPU_MANAGER_POLICY: kubelet.rest.get((_CPU_MANAGER_POLICY,)),
-    }
+def _hashed(kubelet: Kubelet) -> list[Any]:
+    values, rest = kubelet.values, kubelet.rest
+    return [values[key].text if key in values else "" for key in RESERVED_KEYS] + [
+        rest.get(path, "") for path in _OTHERS
+    ]
 
 
 def _has(kubelet: Kubelet, name: str) -> bool:

@@ -78,7 +78,7 @@ class Profile:
     """Those in a NamespacedCloudProfile's status, where its own fields and its parent's are merged."""
     parent: ProfileRef | None = None
     own_bytes: int = 0
-    """The length of the lists in its `spec`, as JSON."""
+    """The length of its overrides and of the lists in its `spec`, as JSON."""
     parent_profile: "Profile | None" = None
     _winners: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False, repr=False)
 

@@ -87,6 +87,16 @@ class _Metadata(Wire, frozen=True):
     annotations: _Annotations | None = None
 
 
+class _Version(Wire, frozen=True):
+    name: str = ""
+    namespace: str = ""
+    resource_version: str = ""
+
+
+class _Head(Wire, frozen=True):
+    metadata: _Version = _Version()
+
+
 class _Document(Wire, frozen=True):
     metadata: _Metadata
     spec: _Spec | None = None
@@ -113,6 +123,22 @@ def read_profile(document: Mapping[str, Any]) -> Profile:
         raise InputError("a string holds half of a surrogate pair") from None
 
 
+def identify(kind: str, text: Json) -> tuple[ProfileRef, str]:
+    """An object's reference and resource version, without the cost of reading the rest."""
+    metadata = read_strictly(text, _Head, "").metadata
+    return ProfileRef(kind, metadata.name, metadata.namespace), metadata.resource_version
+
+
+def tenants_bytes(text: Json) -> int:
+    """How much there is to read in its `spec` and its overrides."""
+    return _own_bytes(read_strictly(text, _Document, ""))
+
+
+def _own_bytes(document: _Document) -> int:
+    spec, overrides = document.spec or _Spec(), (document.metadata.annotations or _Annotations()).overrides
+    return len(spec.machine_types) + len(spec.regions) + len(spec.machine_capabilities) + len(overrides or "")
+
+
 def parse_profile(kind: str, text: Json, *, with_status: bool = True) -> Profile:
     """The API server's lists may leave out the kind of their items."""
     document = read_strictly(text, _Document, "")
@@ -134,7 +160,7 @@ def parse_profile(kind: str, text: Json, *, with_status: bool = True) -> Profile
         overrides,
         Overrides(None, fields) if fields else None,
         ProfileRef(CLOUD_PROFILE, spec.parent.name) if spec.parent else None,
-        len(spec.machine_types) + len(spec.regions) + len(spec.machine_capabilities),
+        _own_bytes(document),
     )
 
 

@@ -31,16 +31,32 @@ class _Notation(Enum):
     EXPONENT = auto()
 
 
+_PLAIN = re.compile(r"([0-9]{1,9})([a-zA-Z]{0,2})")
+_PLAIN_UNITS = {
+    **{suffix: (10 ** (9 + power), _Notation.DECIMAL) for suffix, power in _DECIMAL.items()},
+    **{suffix: (_NANO * KI**power, _Notation.BINARY) for power, suffix in enumerate(_BINARY[:4]) if suffix},
+}
+"""Whole numbers that can be neither rounded nor capped, as nearly all are."""
+
+
 class Quantity:
     """An exact amount. Two are equal when their values are: `1024Mi` equals `1Gi`."""
 
-    __slots__ = ("milli", "nanos", "text", "value")
+    __slots__ = ("_notation", "_text", "nanos", "value")
 
     def __init__(self, nanos: int, notation: _Notation) -> None:
-        self.nanos = nanos
+        self.nanos, self._notation, self._text = nanos, notation, ""
         self.value = _round_away(nanos, _NANO)
-        self.milli = _round_away(nanos, 10**6)
-        self.text = _canonical(nanos, notation)
+
+    @property
+    def milli(self) -> int:
+        return _round_away(self.nanos, 10**6)
+
+    @property
+    def text(self) -> str:
+        if not self._text:
+            self._text = _canonical(self.nanos, self._notation)
+        return self._text
 
     @staticmethod
     def parse(raw: object) -> "Quantity":
@@ -83,6 +99,8 @@ def approximate(size: int) -> str:
 
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> Quantity:
+    if (plain := _PLAIN.fullmatch(text)) and (unit := _PLAIN_UNITS.get(plain[2])):
+        return Quantity(int(plain[1]) * unit[0], unit[1])
     match = _SYNTAX.fullmatch(text.strip()) if len(text) <= MAX_LENGTH else None
     if match is None:
         raise ValueError(f"{quote(text)} is not a quantity; write it like 500m, 2Gi or 20k")

@@ -20,7 +20,7 @@ from webhook.model.spelling import Names, letters_apart
 from webhook.model.text import describe, quote, shorten
 
 MAX_PROBLEMS = 100
-_MAX_VISITS, _MAX_STRICT_VALUES = 20_000, 100_000
+_MAX_VISITS, _MAX_STRICT_VALUES = 15_000, 100_000
 _T = TypeVar("_T")
 _EXPECTED: dict[type, tuple[type, str]] = {
     inspect.StructType: (dict, "a map"),

@@ -26,6 +26,8 @@ IDLE_SECONDS = 300
 """Longer than the API server's 90, so that it is never we who close a connection that it is about to use."""
 DRAIN_SECONDS = 10
 _HANDSHAKE_GRACE_SECONDS = 0.5
+_COLLECT_AFTER = 20_000
+"""Objects. At the default of 700, the collector takes a third of the time of a large review."""
 
 log = structlog.get_logger()
 
@@ -71,6 +73,7 @@ async def serve(
         site = await _listen(stack, app, listening.host, listening.port, identity.listening_context)
         gc.collect()
         gc.freeze()  # The collector need not look at modules and the first profiles again.
+        gc.set_threshold(_COLLECT_AFTER)
         health.started = True
         log.info("ready", version=__version__, port=listening.port, profiles=len(source.profiles))
 

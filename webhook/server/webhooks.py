@@ -5,16 +5,22 @@ from datetime import UTC, date, datetime
 
 from webhook.admission.mutation import mutate
 from webhook.admission.submission import Submission
-from webhook.admission.validation import FIELD_INVALID, Ruling, Validator, limit_rulings
+from webhook.admission.validation import FIELD_INVALID, OBJECT_LIMIT, Ruling, Validator, limit_rulings
 from webhook.model.bulk import Json, allow_deep_nesting
-from webhook.model.config import Config
+from webhook.model.config import Action, Config
 from webhook.model.errors import InputError, Problem
 from webhook.model.profile import Profile
-from webhook.model.profile_reader import parse_profile
+from webhook.model.profile_reader import identify, parse_profile, tenants_bytes
 from webhook.model.review import Review
 from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, SHOOT
 from webhook.server.answer import Answer
 from webhook.server.profiles import ProfileSource
+
+_MAX_REREAD_BYTES = 32 * 1024
+
+
+class _StoredUnknownError(Exception):
+    pass
 
 
 class Webhooks:
@@ -54,19 +60,34 @@ class Webhooks:
             submission.old_profile = submission.profile
 
     def _validate_profile(self, review: Review, kind: str) -> Answer:
-        def stored() -> Profile | None:
-            with suppress(InputError):
-                return self._profile(kind, review.old_object()) if is_update else None
-            return None
-
-        raw, is_update = review.object(), review.request.operation == "UPDATE"
+        raw = review.object()
         try:
             profile = self._profile(kind, raw)
+            rulings = self._validator.judge_profile(profile, lambda: self._stored(review, kind), _today())
         except InputError as error:
-            if is_update and stored() is None:
-                return Answer()  # It was unreadable before, and must stay open to repairs.
-            return Answer([Ruling.refusing(Problem(error.field, error.message), FIELD_INVALID)])
-        return Answer(self._validator.judge_profile(profile, stored, _today()))
+            rulings = [Ruling.refusing(Problem(error.field, error.message), FIELD_INVALID)]
+            with suppress(_StoredUnknownError):
+                self._stored(review, kind)
+                return Answer(rulings)
+            return Answer()  # It may have been unreadable before, and must stay open to repairs.
+        except _StoredUnknownError:
+            message = "not checked, since the stored profile is beyond a limit or cannot be read"
+            rulings = [Ruling(OBJECT_LIMIT, Action.WARN, "metadata", message)]
+        return Answer(rulings)
+
+    def _stored(self, review: Review, kind: str) -> Profile | None:
+        """From the cache where that has this version. Reading a second large profile would take too long."""
+        if review.request.operation != "UPDATE":
+            return None
+        raw = review.old_object()
+        with suppress(InputError):
+            ref, version = identify(kind, raw)
+            cached = self._source.profiles.get(ref)
+            if cached and version and cached.resource_version == version:
+                return cached.merged_with(cached.parent_profile)
+            if kind == CLOUD_PROFILE or tenants_bytes(raw) <= _MAX_REREAD_BYTES:
+                return self._profile(kind, raw)
+        raise _StoredUnknownError
 
     def _profile(self, kind: str, raw: Json) -> Profile:
         """Its status is left out: that is Gardener's to write, and is about to be out of date."""

@@ -45,6 +45,8 @@ def settle(pool: Pool, update: Update) -> Settled:
 def take(occasion: Trigger, settled: Settled, update: Update) -> Settled:
     pool = settled.pool
     order = order_for(occasion, update.enabled_for(pool.index))
+    if order.computed and order.computed == settled.order.computed:
+        return settled  # The update itself has computed it all.
     taken = _steps(pool, update, occasion, order._replace(withdrawn=order.withdrawn | settled.order.withdrawn))
     if taken.outcome.block == settled.outcome.block:
         return taken

@@ -12,7 +12,7 @@ from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.text import quote
 
-_MAX_CHARACTERS = 40_000
+_MAX_CHARACTERS = 25_000
 
 
 @rule("profile-override", Action.DENY, Scope.PROFILE)
@@ -34,9 +34,10 @@ def _at_risk(profile: Profile) -> Iterator[MachineType]:
         for key in (CPU, MEMORY)
         if (values := [each.values[key] for each in profile.overrides if key in each.values])
     }
-    characters = 0
+    cpu, memory = (largest[key] if key in largest else Quantity.parse(0) for key in (CPU, MEMORY))
+    most_cpu, most_memory, characters = cpu.milli, memory.value + DEFAULT_EVICTION.of(0), 0
     for machine in (profile.catalog or profile.own).machine_types.values() if largest else ():
-        if any(_excess(key, value, machine) >= 0 for key, value in largest.items()):
+        if most_cpu >= machine.cpu_milli or most_memory >= machine.memory:
             if (characters := characters + len(machine.name)) > _MAX_CHARACTERS:
                 return
             yield machine

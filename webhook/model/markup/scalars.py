@@ -14,6 +14,8 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _MAX_NUMBER_LENGTH = 64
+_UNIT_ENDINGS = "imk%"
+"""No number ends in these, and most quantities do."""
 
 Scalar = str | int | float | bool | None
 
@@ -21,7 +23,7 @@ Scalar = str | int | float | bool | None
 def resolve(text: str) -> Scalar:
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] in "0123456789+-." and len(text) <= _MAX_NUMBER_LENGTH:
+    if text[0] in "0123456789+-." and text[-1] not in _UNIT_ENDINGS and len(text) <= _MAX_NUMBER_LENGTH:
         return _number(text)
     return text
 
