@@ -1,8 +1,8 @@
 - id: shoot-admission
   name: shoot-admission check
   description: Check Gardener Shoots as the admission webhook would.
-  entry: shoot-admission check
+  entry: shoot-admission check --changed
   language: python
-  # Files without a Shoot are an error to `check`, so name yours with `files` if they are called otherwise.
-  files: (^|/)[^/]*shoot.*\.(ya?ml|json)$
+  # Name your files with `files` if they are called otherwise.
+  files: (^|/)([^/]*shoot.*\.(ya?ml|json)|kustomization\.ya?ml)$
   require_serial: true

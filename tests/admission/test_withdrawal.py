@@ -52,7 +52,7 @@ def test_each_value_of_the_rollout_annotation_acts_once():
     garden.configure()
     values = ["refresh=a@1", "withdraw=a@2", "refresh=a@1", "refresh=a@3", "withdraw=a@2"]
     assert [reserved(annotated(garden, ROLLOUT, value)) for value in values] == [LARGE, None, None, LARGE, LARGE]
-    assert record(garden.send(shoot(annotations={REFRESH: "all@git"})))["rollout"] == "withdraw=a@2"
+    assert record(garden.send(shoot(annotations={REFRESH: "all@git"})))["rollout"] == "refresh=a@3"
 
 
 @pytest.mark.parametrize(

@@ -45,5 +45,8 @@ def test_namespaced_profiles_share_what_they_repeat_of_their_parent():
         return read_profile(namespaced_profile(machineTypes=own) | {"status": status}).catalog
 
     one, other = reconciled("one"), reconciled("other")
-    assert (one.machine_types["m6i.large"] is other.machine_types["m6i.large"], one.regions is other.regions) == (True, True)
+    assert (one.machine_types["m6i.large"] is other.machine_types["m6i.large"], one.regions is other.regions) == (
+        True,
+        True,
+    )
     assert one.machine_types.keys() - other.machine_types.keys() == {"one"}

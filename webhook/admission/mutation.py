@@ -15,6 +15,7 @@ from webhook.admission.submission import Limit, Submission
 from webhook.model.config import Config, Mode
 from webhook.model.keys import NO_KEYS
 from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned
+from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
 
@@ -49,6 +50,7 @@ class Mutation:
 
 def mutate(submission: Submission, config: Config, today: date = date.min) -> Mutation:
     """`today` says which exceptions have expired."""
+    config = for_shoot(config, submission.shoot, submission.profile)
     shoot, mode = submission.shoot, config.reservation.mode
     if limit := submission.limit:
         return _beyond(limit, submission)

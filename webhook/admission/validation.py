@@ -12,6 +12,7 @@ from webhook.admission.submission import Submission
 from webhook.model.config import Action, Config, Exemption
 from webhook.model.errors import InputError, Problem
 from webhook.model.profile import Profile
+from webhook.model.scopes import for_profile, for_shoot
 from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
@@ -58,6 +59,8 @@ def limit_rulings(submission: Submission) -> list[Ruling]:
 
 def check_rule_ids(config: Config) -> None:
     named = [(f"rules.{rule}", rule) for rule in config.rules]
+    for index, scope in enumerate(config.scopes):
+        named += [(f"scopes[{index}].rules.{rule}", rule) for rule in scope.rules]
     for index, exemption in enumerate(config.exceptions):
         named += [(f"exceptions[{index}].rules", rule) for rule in exemption.rules]
     for field, rule in named:
@@ -66,6 +69,26 @@ def check_rule_ids(config: Config) -> None:
 
 
 class Validator:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def judge_shoot(self, submission: Submission, today: date) -> list[Ruling]:
+        """The stored Shoot is judged in the new one's scopes, so that entering a scope locks nothing."""
+        return _Judge.of(for_shoot(self._config, submission.shoot, submission.profile)).judge_shoot(submission, today)
+
+    def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
+        """`old` reads the stored profile, which only a finding makes necessary."""
+        return _Judge.of(for_profile(self._config, profile)).judge_profile(profile, old, today)
+
+
+class _Judge:
+    """For one configuration, with its scopes applied."""
+
+    @staticmethod
+    def of(config: Config) -> "_Judge":
+        judge: _Judge = config.derived.get(_Judge) or config.derived.setdefault(_Judge, _Judge(config))
+        return judge
+
     def __init__(self, config: Config) -> None:
         self._config = config
         self._enabled = config.feature_gates.worker_pool_validation
@@ -98,8 +121,6 @@ class Validator:
         return [self._rule_on(rule, finding, shoot.namespace, shoot.metadata.name, today) for rule, _, finding in found]
 
     def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
-        """`old` reads the stored profile, which only a finding makes necessary."""
-
         def run(subject: Profile) -> list[_Found]:
             return [(rule, None, finding) for rule in self._profile_rules for finding in rule.check(subject)]
 

@@ -10,9 +10,13 @@ import click
 
 from webhook import __version__
 from webhook.cli.render.terminal import EXIT_BAD_INPUT, complain
+from webhook.model.bulk import allow_deep_nesting
 from webhook.model.errors import InputError
 
-_COMMANDS = ("check", "explain", "audit", "reserve", "fit", "calibrate", "pools", "serve", "certs", "completion")
+_COMMANDS = (
+    *("check", "explain", "audit", "rollout", "reserve", "fit", "calibrate", "pools"),
+    *("serve", "certs", "schema", "completion"),
+)
 _EXIT_BROKEN_PIPE, _EXIT_INTERRUPTED = 141, 130
 
 
@@ -25,10 +29,14 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """click would exit with 1 for all of these, which here means that a Shoot was denied."""
+        allow_deep_nesting()
         try:
             return super().invoke(ctx)
         except InputError as error:
             complain(error)
+            ctx.exit(EXIT_BAD_INPUT)
+        except RecursionError:
+            complain(InputError("an object is nested too deeply to print"))
             ctx.exit(EXIT_BAD_INPUT)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.

@@ -1,17 +1,24 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeAlias
 
 import click
 
-from webhook.cli.input.settings import load_config
+from webhook.cli.input.settings import config_from_map, load_config
 from webhook.cli.input.sources import Where
 from webhook.model.quantity import Quantity
+from webhook.model.selector import Selector
+from webhook.model.text import quote
+from webhook.planning.lifecycle import PURPOSES, Choice
 
 _Command: TypeAlias = Callable[..., None]
 _Decorator: TypeAlias = Callable[[_Command], _Command]
+
+_NAME = r"[a-z0-9][-a-z0-9.]*"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 PATH = click.Path(readable=False, allow_dash=True)
 """For shell completion only. The readers report what is wrong with a file, and go on to the next."""
@@ -33,19 +40,78 @@ class Amount(click.ParamType):  # type: ignore[type-arg,unused-ignore]  # Generi
         return quantity
 
 
-def configuration(*, offline: bool = True) -> _Decorator:
-    """`--config` and `--feature-gates`, passed on as `config`."""
+def namespaced_name(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[str, str] | None:
+    if value is None:
+        return None
+    if not (match := re.fullmatch(f"({_NAME})/({_NAME})", value)):
+        raise click.BadParameter(f"{quote(value)} is not NAMESPACE/NAME")
+    return match[1], match[2]
+
+
+def duration(ctx: click.Context, param: click.Parameter, value: str | None) -> int | None:
+    if value is None:
+        return None
+    if not (match := re.fullmatch(r"([1-9][0-9]{0,5})([smhdw])", value)):
+        raise click.BadParameter(f"{quote(value)} is no duration; write it like 30s, 5m, 12h or 8d")
+    return int(match[1]) * _SECONDS[match[2]]
+
+
+def _namespace(ctx: click.Context, param: click.Parameter, value: str) -> str:
+    if value and not re.fullmatch(_NAME, value):
+        raise click.BadParameter(f"{quote(value)} is no namespace")
+    return value
+
+
+def _selector(ctx: click.Context, param: click.Parameter, value: str) -> str:
+    try:
+        Selector.parse(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    return value
+
+
+def configuration(*, offline: bool = True, deployed: bool = True) -> _Decorator:
+    """`--config`, `--config-map` and `--feature-gates`, passed on as `config`. It goes below `profile_sources`."""
 
     def decorate(command: _Command) -> _Command:
         @click.option("--config", "config_file", type=PATH, help="The configuration file.")
         @click.option("--feature-gates", metavar="A=true,B=false", multiple=True, help="Beats the file.")
         @wraps(command)
-        def with_config(config_file: str | None, feature_gates: tuple[str, ...], **others: Any) -> None:
-            command(config=load_config(config_file, feature_gates, offline=offline), **others)
+        def with_config(
+            config_file: str | None,
+            feature_gates: tuple[str, ...],
+            config_map: tuple[str, str] | None = None,
+            **others: Any,
+        ) -> None:
+            if config_map is None:
+                return command(config=load_config(config_file, feature_gates, offline=offline), **others)
+            if config_file:
+                raise click.UsageError("give either --config or --config-map")
+            from webhook.cli.input.garden import connect
 
-        return with_config
+            with connect(others["where"].kubeconfig, others["where"].context) as garden:
+                config = config_from_map("/".join(config_map), garden.config_map(*config_map), feature_gates)
+            return command(config=config, **others)
+
+        option = click.option(
+            "--config-map", metavar="NS/NAME", callback=namespaced_name, help="Use the deployed configuration."
+        )
+        return option(with_config) if deployed else with_config
 
     return decorate
+
+
+def fleet(command: _Command) -> _Command:
+    """`-n`, `-l` and `--purpose`, passed on as `choice`."""
+
+    @namespace("Only this namespace.")
+    @click.option("-l", "--selector", default="", callback=_selector, help="Only Shoots with these labels.")
+    @click.option("--purpose", "purposes", type=click.Choice(PURPOSES), multiple=True, help="Only these. Repeatable.")
+    @wraps(command)
+    def with_choice(namespace: str, selector: str, purposes: tuple[str, ...], **others: Any) -> None:
+        command(choice=Choice(namespace, selector, purposes), **others)
+
+    return with_choice
 
 
 def profile_sources(command: _Command) -> _Command:
@@ -66,4 +132,9 @@ def output(*formats: str) -> _Decorator:
 
 
 old_shoots = click.option("--old", type=PATH, multiple=True, help="The stored Shoots, to judge an UPDATE of them.")
-namespace = click.option("-n", "--namespace", default="", help="The namespace of a NamespacedCloudProfile.")
+exclude = click.option("--exclude", metavar="GLOB", multiple=True, help="Paths to leave out. Repeatable.")
+stdin_filename = click.option("--stdin-filename", metavar="FILE", help="The file that findings in - point at.")
+
+
+def namespace(meaning: str = "The namespace of a NamespacedCloudProfile.") -> _Decorator:
+    return click.option("-n", "--namespace", default="", callback=_namespace, help=meaning)

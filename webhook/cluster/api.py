@@ -5,10 +5,11 @@ Its generated models are bypassed: they know nothing of Gardener, and we parse a
 
 import logging
 import os
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import aiohttp
 import msgspec
@@ -17,15 +18,21 @@ from kubernetes.aio import client, config
 from webhook.model.errors import InputError
 from webhook.model.text import shorten
 
+JSON_PATCH, MERGE_PATCH = "application/json-patch+json", "application/merge-patch+json"
 TIMEOUT = aiohttp.ClientTimeout(connect=3, sock_read=10)
 
 
 class ApiError(Exception):
     """The API server refused a request, or could not be reached (`status` 0)."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, body: bytes = b"") -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.body = status, body
+
+
+class Reply(NamedTuple):
+    body: bytes
+    warnings: list[str]
 
 
 class _ListMetadata(msgspec.Struct, rename="camel"):
@@ -41,7 +48,9 @@ class Page(msgspec.Struct):
 
 class Api:
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
-        self._kubeconfig, self._context = kubeconfig, context
+        given = kubeconfig or os.environ.get("KUBECONFIG")
+        self._in_cluster = not given and not context and "KUBERNETES_SERVICE_HOST" in os.environ
+        self._paths, self._context = given or "~/.kube/config", context
         self._configuration = client.Configuration()
 
     async def __aenter__(self) -> Self:
@@ -57,9 +66,26 @@ class Api:
     async def __aexit__(self, *_: object) -> None:
         await self._client.close()
 
+    @property
+    def namespace(self) -> str:
+        """The kubeconfig context's, or the pod's."""
+        if self._in_cluster:
+            return Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace").read_text().strip()
+        contexts, current = config.list_kube_config_contexts(self._paths)
+        chosen = next((each for each in contexts if each["name"] == self._context), current)
+        return str(chosen["context"].get("namespace") or "default")
+
     async def call(self, method: str, path: str, body: Any = None, query: Mapping[str, Any] | None = None) -> bytes:
-        async with self._open(method, path, query or {}, body) as response:
-            return await response.read()
+        return (await self.exchange(method, path, body, query)).body
+
+    async def exchange(
+        self, method: str, path: str, body: Any = None, query: Mapping[str, Any] | None = None, patch: str = JSON_PATCH
+    ) -> Reply:
+        async with self._open(method, path, query or {}, body, patch) as response:
+            headers = response.headers.getall("Warning", [])
+            return Reply(
+                await response.read(), [re.sub(r"\\(.)", r"\1", each.partition('"')[2][:-1]) for each in headers]
+            )
 
     async def find(self, path: str) -> bytes | None:
         try:
@@ -69,10 +95,10 @@ class Api:
                 return None
             raise
 
-    async def pages(self, path: str, size: int) -> AsyncIterator[Page]:
+    async def pages(self, path: str, size: int, selector: str = "") -> AsyncIterator[Page]:
         token = ""
         while True:
-            body = await self.call("GET", path, query={"limit": size, "continue": token})
+            body = await self.call("GET", path, query={"limit": size, "continue": token, "labelSelector": selector})
             try:
                 page = msgspec.json.decode(body, type=Page)
             except msgspec.DecodeError as error:
@@ -94,26 +120,30 @@ class Api:
 
     @asynccontextmanager
     async def _open(
-        self, method: str, path: str, query: Mapping[str, Any], body: Any
+        self, method: str, path: str, query: Mapping[str, Any], body: Any, patch: str = JSON_PATCH
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         try:
-            response = await self._send(method, path, query, body)
+            response = await self._send(method, path, query, body, patch)
             if response.status == 401:  # The token has been rotated, and the client reads a token file only once.
                 response.release()
                 await self._reload_credentials()
-                response = await self._send(method, path, query, body)
+                response = await self._send(method, path, query, body, patch)
             async with response:
                 if response.status >= 300:
-                    raise ApiError(response.status, f"{method} {path}: {await _reason(response)}")
+                    raise ApiError(
+                        response.status, f"{method} {path}: {await _reason(response)}", await response.read()
+                    )
                 yield response
         except (aiohttp.ClientError, OSError) as error:
             cause = shorten(str(error) or type(error).__name__, 200)
             raise ApiError(0, f"cannot reach the API server at {self._configuration.host}: {cause}") from None
 
-    async def _send(self, method: str, path: str, query: Mapping[str, Any], body: Any) -> aiohttp.ClientResponse:
+    async def _send(
+        self, method: str, path: str, query: Mapping[str, Any], body: Any, patch: str
+    ) -> aiohttp.ClientResponse:
         headers = {"Accept": "application/json", "Content-Type": "application/json"}
         if method == "PATCH":
-            headers["Content-Type"] = "application/json-patch+json"
+            headers["Content-Type"] = patch
         request = await self._client.param_serialize(
             method, path, None, list(query.items()), headers, body, auth_settings=["BearerToken"]
         )
@@ -123,11 +153,10 @@ class Api:
 
     async def _load_credentials(self) -> None:
         logging.getLogger("kubernetes").setLevel(logging.ERROR)
-        paths = self._kubeconfig or os.environ.get("KUBECONFIG")
-        if not paths and not self._context and "KUBERNETES_SERVICE_HOST" in os.environ:
+        if self._in_cluster:
             config.load_incluster_config(self._configuration)
             return
-        paths = paths or "~/.kube/config"
+        paths = self._paths
         if not any(path and Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
             raise InputError(f"no cluster to read from: there is no kubeconfig at {shorten(paths, 200)}")
         await config.load_kube_config(paths, self._context, self._configuration, persist_config=False)

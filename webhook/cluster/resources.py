@@ -3,9 +3,11 @@
 import re
 
 from webhook.cluster.api import Api
+from webhook.model.errors import InputError
 from webhook.model.profile import Profile
 from webhook.model.profile_reader import identify, parse_profile
-from webhook.model.shoot import CLOUD_PROFILE, GROUP, NAMESPACED_CLOUD_PROFILE, ProfileRef
+from webhook.model.shoot import CLOUD_PROFILE, GROUP, NAMESPACED_CLOUD_PROFILE, SHOOT, ProfileRef
+from webhook.model.text import quote
 
 PROFILE_KINDS = (CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE)
 _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,252}")
@@ -13,6 +15,14 @@ _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,252}")
 
 def collection(kind: str, namespace: str = "") -> str:
     return f"/apis/{GROUP}/v1beta1/{f'namespaces/{namespace}/' if namespace else ''}{kind.lower()}s"
+
+
+def shoot_path(namespace: str, name: str) -> str:
+    """The names may come from a file, and must not steer the request to another path."""
+    for each in (namespace, name):
+        if not _NAME.fullmatch(each):
+            raise InputError(f"{quote(each)} is not the name of a namespace or a Shoot")
+    return f"{collection(SHOOT, namespace)}/{name}"
 
 
 async def fetch_profile(api: Api, ref: ProfileRef, cached: Profile | None = None) -> Profile | None:

@@ -4,9 +4,9 @@ from datetime import date
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, PlainValidator, StrictBool
+from pydantic import BeforeValidator, Field, PlainValidator, StrictBool, WithJsonSchema
 
 from webhook.model.base import ClosedModel
 from webhook.model.keys import MANAGED, Keys
@@ -37,9 +37,13 @@ def _false_means(word: str) -> BeforeValidator:
     """YAML reads a bare `off` as false."""
 
     def restore(value: Any) -> Any:
-        return word if value is False or value == "off" else value
+        return word if value is False or value in ("off", "Off") else value
 
     return BeforeValidator(restore)
+
+
+def _or_off(words: type[StrEnum]) -> WithJsonSchema:
+    return WithJsonSchema({"enum": list(dict.fromkeys([*(each.value for each in words), "off", False]))})
 
 
 def _not_a_number(value: Any) -> Any:
@@ -68,7 +72,7 @@ class FeatureGates(ClosedModel):
 
 class ReservationConfig(ClosedModel):
     formula: FormulaName = "gardener"
-    mode: Annotated[Mode, _false_means(Mode.OFF)] = Mode.INITIAL
+    mode: Annotated[Mode, _false_means(Mode.OFF), _or_off(Mode)] = Mode.INITIAL
     replace_gardener_default: StrictBool = False
 
 
@@ -83,6 +87,7 @@ class Exemption(ClosedModel):
     name: str = "*"
     rules: tuple[str, ...]
     expires: Annotated[date, BeforeValidator(_not_a_number)] | None = None
+    reason: str = ""
 
     def covers(self, rule: str, namespace: str, name: str, today: date) -> bool:
         return (
@@ -93,7 +98,8 @@ class Exemption(ClosedModel):
         )
 
     def __str__(self) -> str:
-        return f"{self.namespace}/{self.name}" + (f" until {self.expires}" if self.expires else "")
+        until = f" until {self.expires}" if self.expires else ""
+        return f"{self.namespace}/{self.name}{until}" + (f": {self.reason}" if self.reason else "")
 
 
 class EniLimit(ClosedModel):
@@ -132,16 +138,53 @@ class Metering(ClosedModel):
         return 1.0 if best is None else self.factors[best]
 
 
-class Config(ClosedModel):
-    feature_gates: FeatureGates = Field(default_factory=FeatureGates)
-    selector: Annotated[Selector, PlainValidator(Selector.parse)] = Selector()
+SelectorField: TypeAlias = Annotated[Selector, PlainValidator(Selector.parse), WithJsonSchema({"type": "string"})]
+
+
+class Section(ClosedModel):
+    """What can differ from Shoot to Shoot."""
+
     reservation: ReservationConfig = Field(default_factory=ReservationConfig)
     pools: PoolsConfig = Field(default_factory=PoolsConfig)
-    rules: dict[str, Annotated[Action, _false_means(Action.OFF)]] = Field(default_factory=dict)
-    exceptions: tuple[Exemption, ...] = ()
+    rules: dict[str, Annotated[Action, _false_means(Action.OFF), _or_off(Action)]] = Field(default_factory=dict)
     max_pods: MaxPodsConfig = Field(default_factory=MaxPodsConfig)
     policy: Policy = Field(default_factory=Policy)
     metering: Metering = Field(default_factory=Metering)
+
+
+class Match(ClosedModel):
+    """All of its conditions must hold. Names are globs."""
+
+    providers: tuple[str, ...] | None = None
+    namespaces: tuple[str, ...] | None = None
+    profiles: tuple[str, ...] | None = None
+    selector: SelectorField = Field(default_factory=Selector)
+
+
+class Scope(Section):
+    """Settings for some Shoots, over those of the top level and of earlier scopes."""
+
+    name: str = ""
+    match: Match
+
+
+class Config(Section):
+    """The configuration file. Every key is optional."""
+
+    feature_gates: FeatureGates = Field(default_factory=FeatureGates)
+    selector: SelectorField = Field(default_factory=Selector)
+    exceptions: tuple[Exemption, ...] = ()
+    scopes: tuple[Scope, ...] = ()
+
+    @cached_property
+    def derived(self) -> dict[Any, Any]:
+        """For what is worked out from it once."""
+        return {}
+
+    def __copy__(self) -> Self:
+        copy = super().__copy__()
+        vars(copy).pop("derived", None)
+        return copy
 
     def exemption(self, rule: str, namespace: str, name: str, today: date) -> Exemption | None:
         return next((each for each in self.exceptions if each.covers(rule, namespace, name, today)), None)

@@ -1,25 +1,27 @@
 """A stored Shoot, judged without the ratchet and compared with what a refresh would make of it."""
 
+import heapq
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from hashlib import sha256
 
-from webhook.admission.reservation.plan import Plan
-from webhook.admission.reservation.requests import ALL, Pools
-from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
-from webhook.gardener.defaults import has_static_memory, reserved_memory
+from webhook.gardener.defaults import has_static_memory
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
-from webhook.model.keys import RESERVED
 from webhook.model.profile import Profile
 from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION
+from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
+from webhook.planning.adoption import Adoption, PoolStanding, computable, depends_on_webhook, due_changes, standings
 from webhook.planning.capacity import Span, weighted_nodes
+from webhook.planning.lifecycle import Lifecycle
+
+WORST = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +38,20 @@ class PoolRefresh:
 class ShootAudit:
     namespace: str
     name: str
+    purpose: str
+    hibernated: bool
+    dependent: bool
     rulings: Sequence[Ruling]
+    pools: Sequence[PoolStanding]
     static_pools: Sequence[str]
     refreshes: Sequence[PoolRefresh]
     command: str | None
     """None if there is nothing to refresh, or if the configuration would ignore the request."""
     weighted_nodes: Span
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}".removeprefix("/")
 
     @property
     def stale_pools(self) -> list[str]:
@@ -55,74 +65,108 @@ class ShootAudit:
     def memory_reserved(self) -> Span:
         return Span.total([pool.memory_reserved for pool in self.refreshes])
 
+    @property
+    def missing_memory(self) -> int:
+        return 0 if self.hibernated else missing_memory(self.pools)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True)
+class Totals:
+    shoots: int = 0
+    denied: int = 0
+    dependent: int = 0
+    hibernated: int = 0
+    static_pools: int = 0
+    stale_pools: int = 0
+    refreshed_pools: int = 0
+    missing_memory: int = 0
+    adoption: Counter[Adoption] = field(default_factory=Counter)
+    nodes_replaced: Span = field(default_factory=Span)
+    memory_reserved: Span = field(default_factory=Span)
+    weighted_nodes: Span = field(default_factory=Span)
+
+    def add(self, each: ShootAudit) -> None:
+        self.shoots += 1
+        self.denied += denies(each.rulings)
+        self.dependent += each.dependent
+        self.hibernated += each.hibernated
+        self.static_pools += len(each.static_pools)
+        self.stale_pools += len(each.stale_pools)
+        self.refreshed_pools += len(each.refreshes)
+        self.missing_memory += each.missing_memory
+        self.adoption.update(pool.adoption for pool in each.pools)
+        self.nodes_replaced = self.nodes_replaced.plus(each.nodes_replaced)
+        self.memory_reserved = self.memory_reserved.plus(each.memory_reserved)
+        self.weighted_nodes = self.weighted_nodes.plus(each.weighted_nodes)
+
+
 class Summary:
-    shoots: int
-    denied: int
-    findings: Counter[tuple[str, str]]
-    """By rule and action."""
-    static_pools: int
-    stale_pools: int
-    refreshed_pools: int
-    nodes_replaced: Span
-    memory_reserved: Span
-    weighted_nodes: Span
+    """Added up Shoot by Shoot, so that none has to be kept."""
+
+    def __init__(self) -> None:
+        self.fleet = Totals()
+        self.projects: dict[str, Totals] = defaultdict(Totals)
+        self.findings: Counter[tuple[str, str]] = Counter()
+        """By rule and action."""
+        self._worst: list[tuple[int, int, str, PoolStanding]] = []
+        self._pools = 0
+
+    def add(self, each: ShootAudit) -> ShootAudit:
+        self.fleet.add(each)
+        self.projects[each.namespace].add(each)
+        self.findings.update((ruling.rule, ruling.action.value) for ruling in each.rulings)
+        for pool in (pool for pool in each.pools if pool.shortfall and not each.hibernated):
+            self._pools += 1
+            push = heapq.heappush if len(self._worst) < WORST else heapq.heappushpop
+            push(self._worst, (pool.shortfall, -self._pools, each.title, pool))
+        return each
+
+    @property
+    def worst(self) -> list[tuple[str, PoolStanding]]:
+        """The awake pools whose nodes lack the most memory, each with its Shoot."""
+        return [(title, pool) for _, _, title, pool in sorted(self._worst, reverse=True)]
 
 
-def audit(shoot: Shoot, profile: Profile | None, config: Config, validator: Validator, today: date) -> ShootAudit:
-    submission = Submission(shoot, profile)
-    settled = shoot.problems or shoot.metadata.deletion_timestamp or submission.limit
-    refreshes = [] if settled else _refreshes(shoot, profile, config, today)
-    acts = refreshes and gated_keys(config, shoot) and config.reservation.mode.computes
+def audit(
+    shoot: Shoot,
+    profile: Profile | None,
+    config: Config,
+    validator: Validator,
+    today: date,
+    lifecycle: Lifecycle | None = None,
+) -> ShootAudit:
+    config, lifecycle = for_shoot(config, shoot, profile), lifecycle or Lifecycle.of(shoot)
+    due, awake = due_changes(shoot, profile, config, today), not lifecycle.hibernated
+    pools = standings(shoot, profile, config, due)
+    stale = {pool.name for pool in pools if pool.adoption is Adoption.STALE}
+    refreshes = [
+        PoolRefresh(
+            name,
+            name in stale,
+            str(change),
+            Span.of(change.worker, int(awake and change.effect is Effect.REPLACED)),
+            Span.of(change.worker, change.memory * awake),
+        )
+        for name, change in due.changes.items()
+    ]
     return ShootAudit(
         shoot.namespace,
         shoot.metadata.name,
-        validator.judge_shoot(submission, today),
+        lifecycle.spec.purpose,
+        lifecycle.hibernated,
+        depends_on_webhook(shoot),
+        validator.judge_shoot(Submission(shoot, profile), today),
+        pools,
         [worker.name for worker in shoot.workers if has_static_memory(shoot.kubelet_of(worker))],
         refreshes,
-        _command(shoot, refreshes) if acts else None,
-        Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers]),
+        _command(shoot, refreshes) if refreshes and computable(shoot, config) else None,
+        Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers if awake]),
     )
 
 
-def summarize(audits: Sequence[ShootAudit]) -> Summary:
-    return Summary(
-        shoots=len(audits),
-        denied=sum(denies(each.rulings) for each in audits),
-        findings=Counter((ruling.rule, ruling.action.value) for each in audits for ruling in each.rulings),
-        static_pools=sum(len(each.static_pools) for each in audits),
-        stale_pools=sum(len(each.stale_pools) for each in audits),
-        refreshed_pools=sum(len(each.refreshes) for each in audits),
-        nodes_replaced=Span.total([each.nodes_replaced for each in audits]),
-        memory_reserved=Span.total([each.memory_reserved for each in audits]),
-        weighted_nodes=Span.total([each.weighted_nodes for each in audits]),
-    )
-
-
-def _refreshes(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> list[PoolRefresh]:
-    # Values go stale behind a closed gate too, but pools without any are not ours to count there.
-    gated = gated_keys(config, shoot)
-    update = Update(Submission(shoot, profile, shoot, profile), config, gated or RESERVED, today)
-    update.history.requests = update.history.requests._replace(refresh=Pools([ALL]))
-    plan = Plan(update)
-    record = shoot.record()
-    refreshes = []
-    for pool in plan.pools:
-        worker = pool.pool.worker
-        before, after = shoot.kubelet_of(worker), pool.kubelet
-        changed = [key for key in {**before.values, **after.values} if before.values.get(key) != after.values.get(key)]
-        stale = worker.name in record.pools and bool(record.pools[worker.name].owned)
-        if changed and (stale or gated):
-            changes = ", ".join(
-                f"{key} {before.values.get(key, 'unset')} -> {after.values.get(key, 'unset')}" for key in changed
-            )
-            replaced = update.effects.on(worker, after).effect is Effect.REPLACED
-            memory = reserved_memory(after).value - reserved_memory(before).value
-            refreshes.append(
-                PoolRefresh(worker.name, stale, changes, Span.of(worker, int(replaced)), Span.of(worker, memory))
-            )
-    return refreshes
+def missing_memory(pools: Sequence[PoolStanding]) -> int:
+    """With every pool at its maximum."""
+    return sum(pool.shortfall * max(pool.maximum, 0) for pool in pools)
 
 
 def _command(shoot: Shoot, refreshes: Sequence[PoolRefresh]) -> str:

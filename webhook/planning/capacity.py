@@ -26,6 +26,9 @@ class Span(NamedTuple):
     def of(cls, worker: Worker, per_node: float) -> "Span":
         return cls(round(worker.minimum * per_node, 6), round(worker.maximum * per_node, 6))
 
+    def plus(self, other: "Span") -> "Span":
+        return Span(round(self.minimum + other.minimum, 6), round(self.maximum + other.maximum, 6))
+
     @classmethod
     def total(cls, spans: "list[Span]") -> "Span":
         return cls(*(round(sum(bound), 6) for bound in zip(*spans, strict=True)))

@@ -14,8 +14,10 @@ from webhook.model.config import Config
 from webhook.model.keys import CPU, MANAGED, MAX_PODS, MEMORY, PID
 from webhook.model.quantity import Quantity
 from webhook.model.record import Owned, Source
+from webhook.model.scopes import applied_scopes, for_shoot
 from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.text import count, quote
+from webhook.planning.adoption import Adoption, due_changes, standings
 from webhook.planning.capacity import Allocatable, Span, allocatable, weighted_nodes
 
 _FALLBACKS = {CPU: STAMP[CPU], MEMORY: STAMP[MEMORY], MAX_PODS: Quantity.parse(DEFAULT_MAX_PODS)}
@@ -36,12 +38,22 @@ class PoolExplanation:
     allocatable: Allocatable | None
     """None if the machine type is unknown."""
     weighted_nodes: Span
+    adoption: Adoption
+    refresh: str
+    """What a refresh would change."""
 
 
-def explain(mutated: Submission, config: Config, today: date) -> list[PoolExplanation]:
+class Explanation(NamedTuple):
+    scopes: list[str]
+    pools: list[PoolExplanation]
+
+
+def explain(mutated: Submission, config: Config, today: date) -> Explanation:
+    config = for_shoot(config, mutated.shoot, mutated.profile)
     context, shoot = Context(mutated, config), mutated.shoot
     sizer = Sizer(config, shoot, mutated.profile, holds_floor(config, shoot, today), [])
-    return [
+    due = due_changes(shoot, mutated.profile, config, today)
+    pools = [
         PoolExplanation(
             pool,
             _ha_reason(pool, config),
@@ -49,9 +61,12 @@ def explain(mutated: Submission, config: Config, today: date) -> list[PoolExplan
             _values(pool, context, sizer.everything(pool.worker, max_pods(pool.kubelet))),
             allocatable(pool.machine.cpu_milli, pool.machine.memory, pool.kubelet) if pool.machine else None,
             weighted_nodes(pool.worker, config.metering),
+            standing.adoption,
+            str(due.changes.get(standing.name, "")),
         )
-        for pool in context.pools
+        for pool, standing in zip(context.pools, standings(shoot, mutated.profile, config, due), strict=True)
     ]
+    return Explanation(applied_scopes(config), pools)
 
 
 def _ha_reason(pool: Pool, config: Config) -> str:

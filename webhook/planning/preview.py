@@ -16,6 +16,8 @@ class Preview:
     mutated: Submission
     mutation: Mutation
     rulings: list[Ruling]
+    stored: bool = False
+    """Nothing is submitted: this is the Shoot as it is."""
 
     def effects(self) -> list[PoolEffect]:
         return Effects(self.mutated.old, self.mutated.shoot).all()
@@ -25,6 +27,10 @@ def preview(submission: Submission, config: Config, validator: Validator, today:
     mutation = mutate(submission, config, today)
     mutated = replace(submission, shoot=mutation.applied_to(submission.shoot))
     return Preview(mutated, mutation, limit_rulings(submission) or validator.judge_shoot(mutated, today))
+
+
+def as_stored(submission: Submission, validator: Validator, today: date) -> Preview:
+    return Preview(submission, Mutation(), validator.judge_shoot(submission, today), stored=True)
 
 
 def as_created(submission: Submission, config: Config) -> Shoot:

@@ -38,7 +38,8 @@ class Metrics:
 
         self._findings = Counter("findings", "Findings of rules.", ("rule", "action"), _PREFIX, registry=registry)
         for rule in RULES.values():
-            if (action := rule.action(config)) is not Action.OFF:
+            scoped = (scope.rules[rule.id] for scope in config.scopes if rule.id in scope.rules)
+            for action in {rule.action(config), *scoped} - {Action.OFF}:
                 self._findings.labels(rule.id, action)
         injections = Counter("injections", "Values newly written to pools.", ("source",), _PREFIX, registry=registry)
         self._injections = {source: injections.labels(source) for source in Source}

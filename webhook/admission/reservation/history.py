@@ -64,13 +64,13 @@ class Pool:
         return NO_ENTRY if self.carried is self.recorded else self.carried
 
 
-def read_history(shoot: Shoot, old: Shoot | None, computing: bool) -> History:
+def read_history(shoot: Shoot, old: Shoot | None, computing: bool, requests: Requests | None) -> History:
     sent = shoot.metadata.annotations.get(RECORD_ANNOTATION)
     text = old.metadata.annotations.get(RECORD_ANNOTATION) if old else sent
     readable = read_record(text)
     stored = readable or NO_RECORD
     incoming = stored if sent == text else read_record(sent) or NO_RECORD
-    requests = read_requests(shoot, old, stored)
+    requests = requests or read_requests(shoot, old, stored)
 
     if readable is None:
         asked = requests.withdraw or (computing and (requests.refresh or old is None))

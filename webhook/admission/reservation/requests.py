@@ -52,7 +52,10 @@ class Requests(NamedTuple):
 
 def read_requests(shoot: Shoot, old: Shoot | None, record: Record) -> Requests:
     refresh, refreshes = _new_value(REFRESH_ANNOTATION, shoot, old, Memory(record.refresh, record.refreshes))
-    rollout, rollouts = _new_value(ROLLOUT_ANNOTATION, shoot, old, Memory(record.rollout, record.rollouts))
+    started = Memory(record.rollout, record.rollouts)
+    rollout, rollouts = _new_value(ROLLOUT_ANNOTATION, shoot, old, started)
+    if started.has(rollouts.last):
+        rollouts = started  # `rollout` reads from the last one what is under way, and an old export must not hide that.
     if not refresh and not rollout:
         return Requests(refreshes=refreshes, rollouts=rollouts)
     verb, _, pools = rollout.partition("=")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from webhook.admission.reservation.applied import Applied
 from webhook.admission.reservation.history import read_history
+from webhook.admission.reservation.requests import Requests
 from webhook.admission.reservation.shoot_level import ShootLevel
 from webhook.admission.reservation.wanted import Sizer
 from webhook.admission.submission import Submission
@@ -34,13 +35,16 @@ def holds_floor(config: Config, shoot: Shoot, today: date) -> bool:
 
 
 class Update:
-    def __init__(self, submission: Submission, config: Config, enabled: Keys, today: date) -> None:
+    def __init__(
+        self, submission: Submission, config: Config, enabled: Keys, today: date, requests: Requests | None = None
+    ) -> None:
+        """`requests` stands in for those of the annotations, to see what they would do."""
         self.submission, self.config = submission, config
         self.shoot, self.old = shoot, old = submission.shoot, submission.old
         self.enabled = enabled
         """The keys that may be computed."""
         self.warnings: list[str] = []
-        self.history = read_history(shoot, old, bool(enabled))
+        self.history = read_history(shoot, old, bool(enabled), requests)
         self.applied = Applied(shoot)
         self.sizer = Sizer(config, shoot, submission.profile, holds_floor(config, shoot, today), self.warnings)
 

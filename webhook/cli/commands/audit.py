@@ -1,37 +1,38 @@
-import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import click
 
-from webhook.admission.validation import Validator, denies
+from webhook.admission.validation import Validator
 from webhook.cli import options
 from webhook.cli.input.files import MAX_FLEET_BYTES
-from webhook.cli.input.manifests import read_manifests
+from webhook.cli.input.manifests import Manifests
 from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render import audit as render
+from webhook.cli.render.page import as_html
 from webhook.cli.render.terminal import finish
 from webhook.model.config import Config
 from webhook.model.errors import InputError
-from webhook.model.shoot import Shoot
-from webhook.planning.audit import audit
+from webhook.planning.audit import ShootAudit, Summary, audit
+from webhook.planning.lifecycle import Choice, Lifecycle
 
-_FORMATS = {"text": render.as_text, "json": render.as_json, "csv": render.as_csv}
+_FORMATS = {"text": render.as_text, "json": render.as_json, "csv": render.as_csv, "html": as_html}
 
 
 @click.command("audit")
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=options.PATH)
-@click.option("-n", "--namespace", default="", help="Only this namespace of the cluster.")
+@options.fleet
+@click.option(
+    "--fail-on",
+    type=click.Choice(["deny", "owned"]),
+    default="deny",
+    show_default=True,
+    help="Exit with 1 for a deny finding, or for a Shoot that depends on the webhook.",
+)
 @options.output(*_FORMATS)
 @options.profile_sources
 @options.configuration()
-def command(
-    files: tuple[str, ...],
-    namespace: str,
-    output: str,
-    where: Where,
-    config: Config,
-) -> None:
+def command(files: tuple[str, ...], choice: Choice, fail_on: str, output: str, where: Where, config: Config) -> None:
     """Judge stored Shoots, and price a refresh.
 
     Reads the files, or without any all Shoots of the cluster. It never writes. With another --config or
@@ -39,27 +40,27 @@ def command(
 
     \b
     Example:
-      shoot-admission audit --kubeconfig garden.yaml --config next.yaml -o csv
+      shoot-admission audit --config-map garden/shoot-admission -o html > fleet.html
     """
-    validator, today = Validator(config), datetime.now(UTC).date()
-    manifests = read_manifests(files, MAX_FLEET_BYTES, keep_lines=False)
-    if files and not manifests.shoots and not manifests.errors:
-        raise InputError(f"no Shoot in {', '.join(files)}")
-    with Sources(where, manifests.profiles, over_cluster=not files) as sources:
-        shoots = (shoot for shoot, _ in manifests.shoots) if files else _stored_shoots(sources, namespace)
-        audits = [audit(shoot, sources.profile(shoot.profile_ref), config, validator, today) for shoot in shoots]
-    _FORMATS[output](audits, manifests.errors)
-    finish(manifests.errors, denied=any(denies(each.rulings) for each in audits))
+    validator, today, summary = Validator(config), datetime.now(UTC).date(), Summary()
 
+    def audits(manifests: Manifests, sources: Sources) -> Iterator[ShootAudit]:
+        shoots = (shoot for shoot, _ in manifests.shoots()) if files else sources.garden.shoots(*choice[:2])
+        shoot = None
+        try:
+            for shoot in shoots:
+                if choice.includes(shoot, lifecycle := Lifecycle.of(shoot)):
+                    yield summary.add(
+                        audit(shoot, sources.profile(shoot.profile_ref), config, validator, today, lifecycle)
+                    )
+        except InputError as error:  # The report is under way, and must still be whole.
+            manifests.errors.append(error)
+        if files and shoot is None and not manifests.errors:
+            manifests.errors.append(InputError(f"no Shoot in {', '.join(files)}"))
 
-def _stored_shoots(sources: Sources, namespace: str) -> Iterator[Shoot]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        task, done = progress.add_task("Shoots", total=None), 0
-        for page in sources.garden.shoot_pages(namespace):
-            yield from map(Shoot.parse, page.items or ())
-            done += len(page.items or ())
-            progress.update(task, completed=done, total=done + page.metadata.remaining_item_count)
+    with (
+        Manifests(files, MAX_FLEET_BYTES) as manifests,
+        Sources(where, manifests.profiles(), over_cluster=not files, announces=output == "csv") as sources,
+    ):
+        _FORMATS[output](audits(manifests, sources), summary, manifests.errors)
+    finish(manifests.errors, denied=bool(summary.fleet.dependent if fail_on == "owned" else summary.fleet.denied))

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
@@ -17,14 +16,7 @@ from webhook.model.profile import Profile
 from webhook.model.text import count, quote
 from webhook.planning.calibrate import THIN_DAYS, History, Recommendation, measure, recommend
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _FORMATS = {"text": render.as_text, "json": render.as_json, "yaml": render.as_annotation}
-
-
-def _duration(ctx: click.Context, param: click.Parameter, value: str) -> int:
-    if not (match := re.fullmatch(r"([1-9][0-9]{0,5})([smhdw])", value)):
-        raise click.BadParameter(f"{quote(value)} is no duration; write it like 30s, 5m, 12h or 8d")
-    return int(match[1]) * _UNITS[match[2]]
 
 
 def _moment(ctx: click.Context, param: click.Parameter, value: str | None) -> float:
@@ -39,11 +31,11 @@ def _moment(ctx: click.Context, param: click.Parameter, value: str | None) -> fl
 @click.option("--samples", type=options.PATH, help="A CSV file: timestamp,node,machine_type,cpu_cores,memory_bytes.")
 @click.option("--prometheus", "url", metavar="URL", help="A Prometheus server to read instead.")
 @click.option("--profile", "profile_name", required=True, metavar="NAME", help="The profile with these machine types.")
-@options.namespace
+@options.namespace()
 @click.option("--allow-below-formula", is_flag=True, help="Let the target fall below the formula.")
-@click.option("--history", default="8d", show_default=True, callback=_duration, help="How far to look back.")
+@click.option("--history", default="8d", show_default=True, callback=options.duration, help="How far to look back.")
 @click.option("--end", metavar="TIME", callback=_moment, help="Where the history ends.  [default: now]")
-@click.option("--step", default="1m", show_default=True, callback=_duration, help="The time between samples.")
+@click.option("--step", default="1m", show_default=True, callback=options.duration, help="The time between samples.")
 @click.option("--cpu-query", default=prometheus.CPU_QUERY, help="PromQL for the cores in use on each node.")
 @click.option("--memory-query", default=prometheus.MEMORY_QUERY, help="PromQL for the bytes in use on each node.")
 @click.option("--machine-type-label", default="node_kubernetes_io_instance_type", show_default=True)

@@ -1,21 +1,14 @@
-from collections.abc import Iterator
-from datetime import UTC, datetime
-
 import click
 
-from webhook.admission.validation import Ruling, Validator
 from webhook.cli import options
+from webhook.cli.input.manifests import Manifests
 from webhook.cli.input.sources import Where
-from webhook.cli.input.submissions import Submissions, read_submissions
+from webhook.cli.input.submissions import Stored, Submissions
 from webhook.cli.render import check, reports
-from webhook.cli.render.check import Result
 from webhook.cli.render.terminal import finish
-from webhook.model.config import Action, Config
-from webhook.model.schema import near_misses
-from webhook.model.shoot import SHOOT, ShootWire
-from webhook.planning.preview import preview
+from webhook.cli.results import Judge
+from webhook.model.config import Config
 
-FIELD_MISSPELT = "field-misspelt"
 _FORMATS = {
     "text": check.as_text,
     "json": check.as_json,
@@ -29,12 +22,20 @@ _FORMATS = {
 @click.command("check")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
 @options.old_shoots
+@options.exclude
+@options.stdin_filename
+@click.option(
+    "--changed", is_flag=True, help="As for pre-commit: a file stands for its kustomization, and may have no Shoot."
+)
 @options.output(*_FORMATS)
 @options.profile_sources
 @options.configuration()
 def command(
     files: tuple[str, ...],
     old: tuple[str, ...],
+    exclude: tuple[str, ...],
+    stdin_filename: str | None,
+    changed: bool,
     output: str,
     where: Where,
     config: Config,
@@ -47,20 +48,8 @@ def command(
     Example:
       shoot-admission check shoot.yaml --old stored.yaml --profiles profiles/
     """
-    submissions = read_submissions(files, old, where)
-    results = list(judge(submissions, config))
-    _FORMATS[output](results, submissions.errors)
-    finish(submissions.errors, denied=not all(result.allowed for result in results))
-
-
-def judge(submissions: Submissions, config: Config) -> Iterator[Result]:
-    """A result for each Shoot, and for each profile that has a finding."""
-    validator, today = Validator(config), datetime.now(UTC).date()
-    for submission, origin in submissions.shoots:
-        shoot, outcome = submission.shoot, preview(submission, config, validator, today)
-        slips = near_misses(origin.document.value, ShootWire)
-        rulings = [*(Ruling(FIELD_MISSPELT, Action.WARN, each.field, each.message) for each in slips), *outcome.rulings]
-        yield Result(origin, SHOOT, shoot.namespace, shoot.metadata.name, rulings, outcome)
-    for profile, stored, origin in submissions.profiles:
-        if rulings := validator.judge_profile(profile, lambda: stored, today):  # noqa: B023  Called at once.
-            yield Result(origin, profile.ref.kind, profile.ref.namespace, profile.ref.name, rulings)
+    manifests = Manifests(files, exclude=exclude, stdin_name=stdin_filename, changed=changed)
+    with Submissions(manifests, Stored(old, exclude), where) as submissions:
+        judge = Judge(submissions, config, needed_in=() if changed else files)
+        _FORMATS[output](judge.results(), submissions.errors)
+    finish(submissions.errors, judge.denied)

@@ -5,7 +5,7 @@ import click
 
 from webhook.cli import options
 from webhook.cli.input.files import load
-from webhook.cli.input.manifests import read_manifests
+from webhook.cli.input.manifests import read_all
 from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render.data import print_json, print_yaml
 from webhook.cli.render.terminal import finish, note, say, table
@@ -22,7 +22,7 @@ _SHOWN = 10
 
 @click.command("fit")
 @click.option("--profile", "profile_name", required=True, metavar="NAME", help="The profile to choose from.")
-@options.namespace
+@options.namespace()
 @click.option("--region", required=True)
 @click.option(
     "--cpu", type=options.Amount(zero_allowed=True), required=True, help="What the workload needs on one node."
@@ -63,9 +63,9 @@ def command(
     """
     if capacity_type and not prices_file:
         raise click.UsageError("--capacity-type needs --prices")
-    manifests = read_manifests([shoot_file] if shoot_file else []).without_errors()
-    shoot = _the_shoot([each for each, _ in manifests.shoots], shoot_file, region) if shoot_file else None
-    with Sources(where, manifests.profiles) as sources:
+    shoots, profiles = read_all([shoot_file] if shoot_file else [])
+    shoot = _the_shoot([each for each, _ in shoots], shoot_file, region) if shoot_file else None
+    with Sources(where, profiles) as sources:
         profile = sources.named(profile_name, namespace)
 
     search = Search(Workload(cpu.milli, memory.value, gpu, arch, zones), profile, region, config, shoot)

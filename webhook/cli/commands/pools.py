@@ -18,7 +18,7 @@ from webhook.planning.kyma import judge_workers, workers_for
 @click.argument("file", type=options.PATH)
 @click.option("--zone", "zones", multiple=True, required=True, help="A zone of the region. Give three.")
 @options.output("yaml", "json")
-@options.configuration()
+@options.configuration(deployed=False)
 def command(file: str, zones: tuple[str, ...], output: str, config: Config) -> None:
     """Turn Kyma's parameters into Gardener workers.
 

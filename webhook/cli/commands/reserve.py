@@ -31,7 +31,7 @@ _PODS = click.IntRange(1, 2**31 - 1)
 @click.option("--eni-mode", type=click.Choice(["ip", "prefix"]), help="One address a pod (default), or prefixes.")
 @click.option("--custom-networking", is_flag=True, help="Pods cannot use the first interface.")
 @options.output("text", "json")
-@options.configuration(offline=False)
+@options.configuration(offline=False, deployed=False)
 def command(
     cpu: Quantity,
     memory: Quantity,

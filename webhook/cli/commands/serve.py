@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import click
@@ -6,22 +5,12 @@ import click
 from webhook.cli import options
 from webhook.cli.input.sources import Where, read_profile_files
 from webhook.model.config import Config
-from webhook.model.text import quote
 
 _FILE, _PORT = click.Path(readable=False, path_type=Path), click.IntRange(0, 65535)
-_NAME = r"[a-z0-9][-a-z0-9.]*"
-
-
-def _secret(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[str, str] | None:
-    if value is None:
-        return None
-    if not (match := re.fullmatch(f"({_NAME})/({_NAME})", value)):
-        raise click.BadParameter(f"{quote(value)} is not NAMESPACE/NAME")
-    return match[1], match[2]
 
 
 @click.command("serve")
-@options.configuration(offline=False)
+@options.configuration(offline=False, deployed=False)
 @options.profile_sources
 @click.option("--host", help="The address to listen on.  [default: all]")
 @click.option(
@@ -32,7 +21,12 @@ def _secret(ctx: click.Context, param: click.Parameter, value: str | None) -> tu
 )
 @click.option("--tls-cert-file", type=_FILE, help="The serving certificate. Reloaded when it changes.")
 @click.option("--tls-key-file", type=_FILE, help="Its key.")
-@click.option("--cert-secret", metavar="NS/NAME", callback=_secret, help="Manage certificates in this Secret instead.")
+@click.option(
+    "--cert-secret",
+    metavar="NS/NAME",
+    callback=options.namespaced_name,
+    help="Manage certificates in this Secret instead.",
+)
 @click.option("--webhook-config", metavar="NAME", help="The two webhook configurations whose caBundle to keep.")
 @click.option("--tls-san", "hosts", multiple=True, metavar="HOST", help="A name in the certificate. Repeatable.")
 @click.option(

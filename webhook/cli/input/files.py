@@ -1,6 +1,7 @@
 """Paths to text, however an editor or a shell has encoded it."""
 
 import codecs
+import io
 import os
 import re
 import sys
@@ -14,9 +15,9 @@ from webhook.model.markup.documents import Document, read_documents
 
 STDIN = "-"
 MAX_BYTES = 32 * 2**20
-MAX_FLEET_BYTES = 256 * 2**20
+MAX_FLEET_BYTES = 16 * 2**30
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+_CHUNK = 2**20
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -40,15 +41,6 @@ def reading(name: str) -> Iterator[None]:
 
 def display_name(name: str) -> str:
     return "<stdin>" if name == STDIN else name
-
-
-def expand(paths: Iterable[str]) -> list[str]:
-    """Each folder gives way to the manifests below it, except hidden ones."""
-    names: dict[str, str] = {}
-    for path in paths:
-        for name in _below(path) if path != STDIN and os.path.isdir(path) else [path]:  # noqa: PTH112  Never raises.
-            names.setdefault(os.path.normpath(name), name)
-    return list(names.values())
 
 
 @contextmanager
@@ -85,13 +77,37 @@ def read_text(name: str, limit: int = MAX_BYTES) -> str:
         too_large = name != STDIN and os.fstat(file.fileno()).st_size > limit
         content = b"" if too_large else file.read(limit + 1)
     if too_large or len(content) > limit:
-        raise InputError(f"it is larger than {limit // 2**20} MiB; split it")
+        raise _too_large(limit)
     try:
         text = content.decode(encoding_of(content), LEGACY_BYTES)
     except UnicodeError as error:
         raise InputError(f"it is not text: {error}") from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _without_marks(text)
+
+
+def check_size(path: str, limit: int) -> int:
+    if (size := Path(path).stat().st_size) > limit:
+        raise _too_large(limit)
+    return size
+
+
+def read_chunks(path: str) -> Iterator[str]:
+    """As `read_text`, in pieces."""
+    with Path(path).open("rb") as file:
+        text = io.TextIOWrapper(file, encoding_of(file.peek(4)), LEGACY_BYTES)
+        try:
+            yield from map(_without_marks, iter(lambda: text.read(_CHUNK), ""))
+        except UnicodeError as error:
+            raise InputError(f"it is not text: {error}") from None
+
+
+def _too_large(limit: int) -> InputError:
+    return InputError(f"it is larger than {limit // 2**20} MiB; split it")
+
+
+def _without_marks(text: str) -> str:
     if "\ufeff" in text:  # Each of several concatenated files brings its own mark.
         text = re.sub(r"(?m)^\ufeff+", "", text)
     return text.removesuffix("\x1a")
@@ -108,12 +124,3 @@ def only(documents: Iterable[Document]) -> Document:
     if others:
         raise InputError("expected one document, but a second starts here", line=others[0].line_of(""))
     return first
-
-
-def _below(folder: str) -> Iterator[str]:
-    unreadable: list[OSError] = []
-    for root, folders, files in os.walk(folder, onerror=unreadable.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        manifests = (name for name in sorted(files) if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
-        yield from (str(Path(root, name)) for name in manifests)
-    yield from (error.filename for error in unreadable)  # Opening them reports why.

@@ -1,29 +1,74 @@
 """The configuration, from its file and the command line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import click
 
 from webhook.admission.validation import check_rule_ids
-from webhook.cli.input.files import load, only
-from webhook.model.config import Config, FeatureGates
+from webhook.cli.input.eni import read_eni_limits
+from webhook.cli.input.files import load, only, reading
+from webhook.model.config import Config, EniLimit, FeatureGates, Section
 from webhook.model.errors import InputError
-from webhook.model.markup.documents import Document
+from webhook.model.markup.documents import Document, read_documents
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
+
+CONFIG_KEY = "config.yaml"
+_USED = "configuration"
+_Section = TypeVar("_Section", bound=Section)
+_EniReader: TypeAlias = Callable[[str], dict[str, EniLimit]]
 
 
 def load_config(file: str | None, gate_flags: Sequence[str], *, offline: bool = True) -> Config:
     """Offline, `KubeReservedDefaults` is on unless someone turns it off: what it would do is the question."""
-    config = load(file, _parse) if file else Config()
-    stated = config.feature_gates.model_dump(by_alias=True, exclude_unset=True)
-    gates = FeatureGates.read({"KubeReservedDefaults": offline, **stated, **_parse_gates(gate_flags)})
-    max_pods = config.max_pods
-    if file and max_pods.eni_limits_file:
-        from webhook.cli.input.eni import read_eni_limits
+    _remember(file or "the built-in defaults, not the deployed one; see --config-map")
+    folder = Path(file or "").parent
+    return _completed(
+        load(file, _parse) if file else Config(),
+        gate_flags,
+        offline,
+        lambda name: load(str(folder / name), read_eni_limits),
+    )
 
-        limits = load(str(Path(file).parent / max_pods.eni_limits_file), read_eni_limits)
-        max_pods = max_pods.model_copy(update={"eni_limits": limits | max_pods.eni_limits})
-    return config.model_copy(update={"feature_gates": gates, "max_pods": max_pods})
+
+def config_from_map(name: str, data: Mapping[str, str], gate_flags: Sequence[str]) -> Config:
+    """The deployed configuration, with the server's defaults."""
+
+    def read(key: str) -> Iterable[Document]:
+        if key not in data:
+            raise InputError(f"it has no key {quote(key)}")
+        return read_documents(data[key])
+
+    _remember(where := f"ConfigMap {name}")
+    with reading(where):
+        return _completed(_parse(read(CONFIG_KEY)), gate_flags, False, lambda key: read_eni_limits(read(key)))
+
+
+def configuration_used() -> str:
+    context = click.get_current_context(silent=True)
+    return str(context.meta.get(_USED, "")) if context else ""
+
+
+def _remember(source: str) -> None:
+    if context := click.get_current_context(silent=True):
+        context.meta[_USED] = source
+
+
+def _completed(config: Config, gate_flags: Sequence[str], reserving: bool, read_limits: _EniReader) -> Config:
+    stated = config.feature_gates.model_dump(by_alias=True, exclude_unset=True)
+    gates = FeatureGates.read({"KubeReservedDefaults": reserving, **stated, **_parse_gates(gate_flags)})
+    scopes = tuple(_with_eni_limits(scope, read_limits) for scope in config.scopes)
+    return _with_eni_limits(config, read_limits).model_copy(update={"feature_gates": gates, "scopes": scopes})
+
+
+def _with_eni_limits(section: _Section, read_limits: _EniReader) -> _Section:
+    max_pods = section.max_pods
+    if not max_pods.eni_limits_file:
+        return section
+    limits = read_limits(max_pods.eni_limits_file) | max_pods.eni_limits
+    return section.model_copy(update={"max_pods": max_pods.model_copy(update={"eni_limits": limits})})
 
 
 def _parse(documents: Iterable[Document]) -> Config:

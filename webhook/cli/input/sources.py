@@ -5,11 +5,14 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from webhook.cli.input.manifests import Origin, read_manifests
+from webhook.admission.submission import Submission
+from webhook.cli.input.manifests import Origin, read_all
+from webhook.cli.input.settings import configuration_used
+from webhook.cli.render.terminal import say
 from webhook.model.errors import InputError
 from webhook.model.profile import Profile
 from webhook.model.profile_set import ProfileSet
-from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, ProfileRef
+from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, ProfileRef, Shoot
 from webhook.model.spelling import did_you_mean
 
 if TYPE_CHECKING:
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def read_profile_files(paths: Sequence[str]) -> list[Profile]:
-    found = read_manifests(paths, keep_lines=False).without_errors().profiles
+    found = read_all(paths)[1]
     if paths and not found:
         raise InputError(f"no CloudProfile in {', '.join(paths)}")
     return [profile for profile, _ in found]
@@ -31,7 +34,12 @@ class Where(NamedTuple):
 
 class Sources(ExitStack):
     def __init__(
-        self, where: Where, among_inputs: Iterable[tuple[Profile, Origin]] = (), *, over_cluster: bool = False
+        self,
+        where: Where,
+        among_inputs: Iterable[tuple[Profile, Origin]] = (),
+        *,
+        over_cluster: bool = False,
+        announces: bool = True,
     ) -> None:
         """A profile among the inputs is about to be applied, and so beats its namesake in `--profiles`.
 
@@ -40,8 +48,16 @@ class Sources(ExitStack):
         super().__init__()
         self._where = where
         from_files = [*read_profile_files(where.profiles), *(profile for profile, _ in among_inputs)]
-        self._only_files = bool(from_files) and not over_cluster
-        self._profiles = ProfileSet(from_files, reconcile=bool(from_files))
+        # A NamespacedCloudProfile in Git may have its parent, and other Shoots' profiles, in the cluster.
+        self._only_files = any(each.ref.kind == CLOUD_PROFILE for each in from_files) and not over_cluster
+        self._from_files = list(dict.fromkeys(each.ref for each in from_files))
+        self._announces = announces
+        self._files = from_files
+        self.forget_profiles()
+
+    def forget_profiles(self) -> None:
+        """Those of the cluster are read again when they are next needed."""
+        self._profiles = ProfileSet(self._files, reconcile=bool(self._files))
         self._asked: set[ProfileRef] = set()
 
     @cached_property
@@ -49,34 +65,37 @@ class Sources(ExitStack):
         from webhook.cli.input.garden import connect  # The Kubernetes client takes a second to import.
 
         try:
-            return self.enter_context(connect(self._where.kubeconfig, self._where.context))
+            garden = self.enter_context(connect(self._where.kubeconfig, self._where.context))
         except InputError as error:
             raise InputError(f"{error}; give files (profiles with --profiles), or --kubeconfig") from None
+        if self._announces:
+            say(f"configuration: {configuration_used()}", err=True)
+        return garden
+
+    def submission(self, shoot: Shoot, old: Shoot | None) -> Submission:
+        return Submission(shoot, self.profile(shoot.profile_ref), old, self.profile(old.profile_ref) if old else None)
 
     def profile(self, ref: ProfileRef) -> Profile | None:
+        ref = self._in_any_namespace(ref) or ref
         if not self._only_files and ref not in self._asked:
             self._asked.add(ref)
             if profile := self._profiles.as_stored(ref) or self.garden.profile(ref):
                 self._profiles.put(profile)
                 if profile.parent:
                     self.profile(profile.parent)
-        return self._profiles.get(ref) or self._in_any_namespace(ref)
+        return self._profiles.get(ref)
 
     def named(self, name: str, namespace: str) -> Profile:
         namespaced = ProfileRef(NAMESPACED_CLOUD_PROFILE, name, namespace)
         ref = namespaced if namespace else ProfileRef(CLOUD_PROFILE, name)
-        profile = self.profile(ref) or self._in_any_namespace(namespaced)
+        profile = self.profile(ref if self._profiles.as_stored(ref) else self._in_any_namespace(namespaced) or ref)
         if profile is None:
             raise InputError(f"{ref} does not exist{did_you_mean(name, (each.ref.name for each in self._profiles))}")
         return profile
 
-    def _in_any_namespace(self, ref: ProfileRef) -> Profile | None:
+    def _in_any_namespace(self, ref: ProfileRef) -> ProfileRef | None:
         """A manifest may leave its namespace to kubectl."""
-        if ref.kind != NAMESPACED_CLOUD_PROFILE or not self._only_files:
+        if ref.kind != NAMESPACED_CLOUD_PROFILE or self._profiles.as_stored(ref):
             return None
-        refs = [
-            each.ref
-            for each in self._profiles
-            if each.ref[:2] == ref[:2] and not (ref.namespace and each.ref.namespace)
-        ]
-        return self._profiles.get(refs[0]) if len(refs) == 1 else None
+        refs = [each for each in self._from_files if each[:2] == ref[:2] and not (ref.namespace and each.namespace)]
+        return refs[0] if len(refs) == 1 else None

@@ -1,11 +1,13 @@
 """Files as the requests that applying them would be."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 from webhook.admission.submission import Submission
-from webhook.cli.input.manifests import Origin, read_manifests
+from webhook.cli.input.files import MAX_FLEET_BYTES
+from webhook.cli.input.manifests import Manifests, Origin
 from webhook.cli.input.sources import Sources, Where
 from webhook.model.errors import InputError
 from webhook.model.profile import Profile
@@ -13,52 +15,75 @@ from webhook.model.shoot import Shoot
 from webhook.model.text import quote
 
 
-@dataclass(frozen=True, slots=True)
-class Submissions:
-    shoots: list[tuple[Submission, Origin]]
-    profiles: list[tuple[Profile, Profile | None, Origin]]
-    """Each with its stored self, if `--old` has one."""
-    errors: list[InputError]
+class Stored:
+    """The Shoots of `--old`, compressed until they are asked for."""
 
-
-def read_submissions(files: Sequence[str], old: Sequence[str], where: Where) -> Submissions:
-    manifests, stored = read_manifests(files), read_manifests(old).without_errors()
-    if not manifests.shoots and not manifests.errors:
-        manifests.errors.append(InputError(f"no Shoot in {', '.join(files)}"))
-    by_name: dict[str, list[Shoot]] = defaultdict(list)
-    for shoot, _ in stored.shoots:
-        by_name[shoot.metadata.name].append(shoot)
-
-    submissions = Submissions([], [], manifests.errors)
-    try:
-        with Sources(where, manifests.profiles) as sources:
-            for shoot, origin in manifests.shoots:
-                counterparts = _counterparts(shoot, by_name[shoot.metadata.name])
-                if len(counterparts) > 1:
-                    submissions.errors.append(_ambiguous(shoot, origin, len(counterparts)))
-                    continue
-                if before := next(iter(counterparts), None):
-                    shoot.namespace = before.namespace = shoot.namespace or before.namespace
-                old_profile = sources.profile(before.profile_ref) if before else None
-                submissions.shoots.append(
-                    (Submission(shoot, sources.profile(shoot.profile_ref), before, old_profile), origin)
+    def __init__(self, paths: Sequence[str], exclude: Sequence[str] = (), namespace: str = "") -> None:
+        self._by_name: dict[str, dict[str, bytes]] = defaultdict(dict)
+        self._paired: set[tuple[str, str]] = set()
+        with Manifests(paths, MAX_FLEET_BYTES, exclude) as manifests:
+            self.profiles = {profile.ref: profile for profile, _ in manifests.profiles()}
+            for shoot, _ in manifests.shoots():
+                self._by_name[shoot.metadata.name].setdefault(
+                    shoot.namespace or namespace, zlib.compress(shoot.text(), 1)
                 )
-            old_profiles = {profile.ref: profile for profile, _ in stored.profiles}
-            for profile, origin in manifests.profiles:
-                parent = sources.profile(profile.parent) if profile.parent else None
-                was = old_profiles.get(profile.ref)
-                submissions.profiles.append((profile.merged_with(parent), was and was.merged_with(parent), origin))
-    except InputError as error:
-        submissions.errors.append(error)
-    return submissions
+            manifests.raise_errors()
+
+    def counterpart(self, shoot: Shoot) -> Shoot | None:
+        """By namespace and name. If one side leaves its namespace to kubectl, by name alone."""
+        name = shoot.metadata.name
+        namesakes = self._by_name.get(name, {})
+        found = (
+            [shoot.namespace]
+            if shoot.namespace in namesakes
+            else [each for each in namesakes if not (each and shoot.namespace)]
+        )
+        self._paired.update((each, name) for each in found)
+        if len(found) > 1:
+            raise InputError(f"--old has {len(found)} Shoots named {quote(name)}; set metadata.namespace")
+        if not found:
+            return None
+        shoot.namespace = shoot.namespace or found[0]
+        return Shoot.parse(zlib.decompress(namesakes[found[0]]), shoot.namespace)
+
+    def unpaired(self) -> Iterator[Shoot]:
+        for name, namesakes in self._by_name.items():
+            for namespace, text in namesakes.items():
+                if (namespace, name) not in self._paired:
+                    yield Shoot.parse(zlib.decompress(text), namespace)
 
 
-def _counterparts(shoot: Shoot, namesakes: list[Shoot]) -> Sequence[Shoot]:
-    """By namespace and name. If one side leaves its namespace to kubectl, by name alone."""
-    exact = [each for each in namesakes if each.namespace == shoot.namespace]
-    return exact[:1] or [each for each in namesakes if not (each.namespace and shoot.namespace)]
+class Submissions(ExitStack):
+    def __init__(self, manifests: Manifests, stored: Stored, where: Where, namespace: str = "") -> None:
+        super().__init__()
+        self._manifests, self.stored, self._namespace = self.enter_context(manifests), stored, namespace
+        self.errors, self.count = manifests.errors, 0
+        self._profiles = manifests.profiles()
+        self.sources = self.enter_context(Sources(where, self._profiles))
 
+    def shoots(self) -> Iterator[tuple[Submission, Origin]]:
+        try:
+            for shoot, origin in self._manifests.shoots():
+                self.count += 1
+                shoot.namespace = shoot.namespace or self._namespace
+                try:
+                    old = self.stored.counterpart(shoot)
+                except InputError as error:
+                    self.errors.append(
+                        InputError(str(error), file=origin.file, line=origin.document.line_of("metadata"))
+                    )
+                else:
+                    yield self.sources.submission(shoot, old), origin
+        except InputError as error:  # The cluster cannot be read, and so no Shoot can be judged.
+            self.errors.append(error)
 
-def _ambiguous(shoot: Shoot, origin: Origin, rivals: int) -> InputError:
-    message = f"--old has {rivals} Shoots named {quote(shoot.metadata.name)}; set metadata.namespace"
-    return InputError(message, file=origin.file, line=origin.document.line_of("metadata"))
+    def profiles(self) -> Iterator[tuple[Profile, Profile | None, Origin]]:
+        """Each with its stored self, if `--old` has one."""
+        for profile, origin in self._profiles:
+            parent = self.sources.profile(profile.parent) if profile.parent else None
+            was = self.stored.profiles.get(profile.ref)
+            yield profile.merged_with(parent), was and was.merged_with(parent), origin
+
+    def require_a_shoot(self, paths: Sequence[str]) -> None:
+        if not self.count and not self.errors:
+            self.errors.append(InputError(f"no Shoot in {', '.join(paths)}"))

@@ -2,82 +2,176 @@
 
 import csv
 import sys
+import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from webhook.cli.render.data import errors_json, finding_json, print_json
+import msgspec
+
+from webhook.cli.input.settings import configuration_used
+from webhook.cli.render.data import errors_json, finding_json, print_json_stream
 from webhook.cli.render.explain import span_text
 from webhook.cli.render.terminal import ACTION_COLOURS, Styled, say, table
 from webhook.model.errors import InputError
 from webhook.model.quantity import approximate
 from webhook.model.text import count, printable
-from webhook.planning.audit import ShootAudit, summarize
+from webhook.planning.adoption import Adoption, PoolStanding
+from webhook.planning.audit import ShootAudit, Summary
 from webhook.planning.capacity import Span
 
 _CSV_COLUMNS = (
     *("namespace", "name", "type", "pool", "rule", "action", "field", "message"),
     *("weightedNodesMinimum", "weightedNodesMaximum", "nodesReplacedMinimum", "nodesReplacedMaximum"),
-    *("memoryBytesMinimum", "memoryBytesMaximum", "command"),
+    *("memoryBytesMinimum", "memoryBytesMaximum", "command", "purpose", "hibernated", "dependsOnWebhook"),
+    *("machineType", "machineMemoryBytes", "reservedBytes", "wantedBytes", "shortfallBytes", "adoption"),
 )
 
 
-def as_text(audits: Sequence[ShootAudit], errors: Sequence[InputError]) -> None:
-    for each in audits:
-        if each.rulings or each.static_pools or each.refreshes:
-            _say_shoot(each)
-    summary = summarize(audits)
-    say(Styled(f"{count(summary.shoots, 'Shoot')}, {summary.denied} with a deny finding", bold=True))
-    if summary.findings:
-        rows = [(rule, action, str(number)) for (rule, action), number in summary.findings.most_common()]
-        table(("RULE", "ACTION", "FINDINGS"), rows, indent="  ")
-    say(f"  pools on Gardener's static default: {summary.static_pools}")
-    say(f"  stale pools: {summary.stale_pools}")
-    say(f"  weighted nodes: {span_text(summary.weighted_nodes)}")
-    if summary.refreshed_pools:
-        cost = _cost(summary.nodes_replaced, summary.memory_reserved)
-        say(f"  a refresh of {count(summary.refreshed_pools, 'pool')} {cost}")
+def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[InputError]) -> None:
+    with tempfile.TemporaryFile() as spool:  # The worst come first, and a fleet's text does not fit into memory.
+        places = []
+        for each in audits:
+            if each.rulings or each.static_pools or each.refreshes:
+                places.append((-max((pool.shortfall for pool in each.pools), default=0), spool.tell()))
+                spool.write(msgspec.json.encode(list(_lines(each))) + b"\n")
+        say(f"configuration: {configuration_used()}")
+        _say_worst(summary)
+        for _, place in sorted(places):
+            spool.seek(place)
+            say()
+            for line in msgspec.json.decode(spool.readline(), type=list[list[Styled]]):
+                say(*line)
+    _say_totals(summary)
 
 
-def as_json(audits: Sequence[ShootAudit], errors: Sequence[InputError]) -> None:
-    summary = summarize(audits)
-    by_rule: Counter[str] = Counter()
+def as_json(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[InputError]) -> None:
+    def others() -> dict[str, Any]:
+        return {"summary": summary_json(summary), "configuration": configuration_used(), "errors": errors_json(errors)}
+
+    print_json_stream("results", map(_shoot_json, audits), others)
+
+
+def summary_json(summary: Summary) -> dict[str, Any]:
+    fleet, by_rule = summary.fleet, Counter[str]()
     for (rule, _), number in summary.findings.items():
         by_rule[rule] += number
-    totals = {
-        "shoots": summary.shoots,
-        "denied": summary.denied,
+    return {
+        "shoots": fleet.shoots,
+        "denied": fleet.denied,
+        "hibernated": fleet.hibernated,
+        "dependOnWebhook": fleet.dependent,
         "findingsByRule": dict(by_rule.most_common()),
-        "staticDefaultPools": summary.static_pools,
-        "stalePools": summary.stale_pools,
-        "weightedNodes": summary.weighted_nodes._asdict(),
-        "refresh": {"pools": summary.refreshed_pools, **_cost_json(summary.nodes_replaced, summary.memory_reserved)},
+        "staticDefaultPools": fleet.static_pools,
+        "stalePools": fleet.stale_pools,
+        "poolsByAdoption": {adoption: fleet.adoption[adoption] for adoption in Adoption},
+        "missingMemoryBytes": fleet.missing_memory,
+        "weightedNodes": fleet.weighted_nodes._asdict(),
+        "refresh": {"pools": fleet.refreshed_pools, **_cost_json(fleet.nodes_replaced, fleet.memory_reserved)},
     }
-    print_json({"results": [_shoot_json(each) for each in audits], "summary": totals, "errors": errors_json(errors)})
 
 
-def as_csv(audits: Sequence[ShootAudit], errors: Sequence[InputError]) -> None:
+def as_csv(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[InputError]) -> None:
     writer = csv.DictWriter(sys.stdout, _CSV_COLUMNS, lineterminator="\n")
     writer.writeheader()
     for each in audits:
+        shoot = {
+            "namespace": each.namespace,
+            "name": each.name,
+            "purpose": each.purpose,
+            "hibernated": _word(each.hibernated),
+        }
         for row in _rows(each):
-            cells = {"namespace": each.namespace, "name": each.name, **row}
-            writer.writerow({column: _inert(cell) if isinstance(cell, str) else cell for column, cell in cells.items()})
+            writer.writerow(
+                {column: _inert(cell) if isinstance(cell, str) else cell for column, cell in (shoot | row).items()}
+            )
     sys.stdout.flush()
 
 
-def _say_shoot(each: ShootAudit) -> None:
-    say(Styled(f"{each.namespace}/{each.name}".removeprefix("/"), bold=True))
-    for ruling in each.rulings:
-        say("  ", Styled(ruling.action.value, ACTION_COLOURS[ruling.action]), f": {ruling.field}: {ruling.text}")
-    if each.static_pools:
-        say(f"  on Gardener's static default: {', '.join(each.static_pools)}")
-    for pool in each.refreshes:
-        say(f"  {'stale' if pool.stale else 'not adopted'}: {pool.name}: {pool.changes}")
-    if each.refreshes:
-        say(f"  a refresh {_cost(each.nodes_replaced, each.memory_reserved)}:")
-        say(f"    {each.command or '(the gate, the selector or the mode rules it out)'}")
+def _say_worst(summary: Summary) -> None:
+    rows = [
+        (
+            title,
+            pool.name,
+            pool.machine_type,
+            *map(approximate, (pool.memory or 0, pool.reserved, pool.wanted, pool.shortfall)),
+            pool.adoption,
+        )
+        for title, pool in summary.worst
+    ]
+    if rows:
+        say()
+        say(Styled("The pools whose nodes lack the most memory", bold=True))
+        table(
+            ("SHOOT", "POOL", "MACHINE TYPE", "MEMORY", "RESERVED", "WANTED", "SHORTFALL", "ADOPTION"),
+            rows,
+            indent="  ",
+        )
+
+
+def _say_totals(summary: Summary) -> None:
+    fleet, projects = (
+        summary.fleet,
+        sorted(summary.projects.items(), key=lambda item: (-item[1].missing_memory, item[0])),
+    )
     say()
+    rows = [
+        (
+            name or "-",
+            str(each.shoots),
+            *(str(each.adoption[adoption]) for adoption in Adoption),
+            approximate(each.missing_memory),
+        )
+        for name, each in projects
+    ]
+    if rows:
+        table(("PROJECT", "SHOOTS", *(adoption.upper() for adoption in Adoption), "MISSING MEMORY"), rows)
+        say()
+    say(Styled(f"{count(fleet.shoots, 'Shoot')}, {fleet.denied} with a deny finding", bold=True))
+    if summary.findings:
+        findings = [(rule, action, str(number)) for (rule, action), number in summary.findings.most_common()]
+        table(("RULE", "ACTION", "FINDINGS"), findings, indent="  ")
+    say(f"  hibernated Shoots: {fleet.hibernated}")
+    say(f"  Shoots that depend on the webhook: {fleet.dependent}")
+    say(f"  pools on Gardener's static default: {fleet.static_pools}")
+    say(f"  stale pools: {fleet.stale_pools}")
+    say(f"  weighted nodes: {span_text(fleet.weighted_nodes)}")
+    if fleet.refreshed_pools:
+        cost = _cost(fleet.nodes_replaced, fleet.memory_reserved)
+        say(f"  a refresh of {count(fleet.refreshed_pools, 'pool')} {cost}")
+        say("  `shoot-admission rollout` does that in waves. The commands above replace nodes at once.")
+
+
+def _lines(each: ShootAudit) -> Iterator[list[Styled]]:
+    yield [Styled(each.title, bold=True), Styled(f" ({each.purpose}{', hibernated' if each.hibernated else ''})")]
+    for ruling in each.rulings:
+        exception = f" (exception for {ruling.exemption})" if ruling.exemption else ""
+        yield [
+            Styled(f"  {ruling.action}", ACTION_COLOURS[ruling.action]),
+            Styled(f": {ruling.field}: {ruling.text}{exception}"),
+        ]
+    if each.static_pools:
+        yield [Styled(f"  on Gardener's static default: {', '.join(each.static_pools)}")]
+    for pool in each.refreshes:
+        yield [Styled(f"  {'stale' if pool.stale else 'not adopted'}: {pool.name}: {pool.changes}")]
+    if each.refreshes:
+        yield [Styled(f"  a refresh {_cost(each.nodes_replaced, each.memory_reserved)}:")]
+        yield [Styled(f"    {each.command or '(the gate, the selector or the mode rules it out)'}")]
+
+
+def _numbers(pool: PoolStanding) -> dict[str, Any]:
+    return {
+        "machineType": pool.machine_type,
+        "machineMemoryBytes": pool.memory,
+        "reservedBytes": pool.reserved,
+        "wantedBytes": pool.wanted,
+        "shortfallBytes": pool.shortfall,
+        "adoption": pool.adoption,
+    }
+
+
+def _word(truth: bool) -> str:
+    return "true" if truth else "false"
 
 
 def _cost(nodes: Span, memory: Span) -> str:
@@ -99,6 +193,10 @@ def _shoot_json(each: ShootAudit) -> dict[str, Any]:
     return {
         "namespace": each.namespace,
         "name": each.name,
+        "purpose": each.purpose,
+        "hibernated": each.hibernated,
+        "dependsOnWebhook": each.dependent,
+        "pools": [{"name": pool.name, **_numbers(pool)} for pool in each.pools],
         "findings": [finding_json(ruling) for ruling in each.rulings],
         "staticDefaultPools": each.static_pools,
         "stalePools": each.stale_pools,
@@ -111,19 +209,25 @@ def _rows(each: ShootAudit) -> Iterator[dict[str, Any]]:
     def bounds(name: str, span: Span) -> dict[str, float]:
         return {f"{name}Minimum": span.minimum, f"{name}Maximum": span.maximum}
 
-    yield {"type": "shoot", **bounds("weightedNodes", each.weighted_nodes), "command": each.command}
+    yield {
+        "type": "shoot",
+        **bounds("weightedNodes", each.weighted_nodes),
+        "command": each.command,
+        "dependsOnWebhook": _word(each.dependent),
+    }
     for ruling in each.rulings:
         yield {
             "type": "finding",
             "rule": ruling.rule,
             "action": ruling.action.value,
             "field": ruling.field,
-            "message": ruling.text,
+            "message": ruling.text + (f" (exception for {ruling.exemption})" if ruling.exemption else ""),
         }
     yield from ({"type": "static-default", "pool": name} for name in each.static_pools)
     for pool in each.refreshes:
         cost = bounds("nodesReplaced", pool.nodes_replaced) | bounds("memoryBytes", pool.memory_reserved)
         yield {"type": "stale" if pool.stale else "not-adopted", "pool": pool.name, "message": pool.changes, **cost}
+    yield from ({"type": "pool", "pool": pool.name, **_numbers(pool)} for pool in each.pools)
 
 
 def _inert(text: str) -> str:

@@ -1,20 +1,18 @@
 """The results of `check`, for people and as JSON."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
-from webhook.admission.validation import Ruling, denies
-from webhook.cli.input.manifests import Origin
-from webhook.cli.render.data import errors_json, finding_json, print_json, print_yaml
+from webhook.cli.render.data import errors_json, finding_json, print_json_stream, to_yaml
 from webhook.cli.render.terminal import ACTION_COLOURS, Styled, note, say
+from webhook.cli.results import Result
 from webhook.gardener.effects import Effect, PoolEffect
 from webhook.model.errors import InputError
 from webhook.model.text import count, quote
-from webhook.planning.preview import Preview
 
 EFFECTS = {
     Effect.ADDED: " is added",
@@ -25,38 +23,11 @@ EFFECTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
-    origin: Origin
-    kind: str
-    namespace: str
-    name: str
-    rulings: Sequence[Ruling]
-    preview: Preview | None = None
-    """None for a profile."""
-
-    @property
-    def allowed(self) -> bool:
-        return not denies(self.rulings)
-
-    @property
-    def title(self) -> str:
-        return f"{self.namespace}/{self.name}" if self.namespace else self.name
-
-    @property
-    def warnings(self) -> Sequence[str]:
-        return self.preview.mutation.warnings if self.preview else ()
-
-    def line(self, field: str = "") -> int:
-        return self.origin.document.line_of(field)
-
-    def describe(self, ruling: Ruling) -> str:
-        return f"{self.origin.file}:{self.line(ruling.field)}: {ruling.action}: {ruling.field}: {ruling.text}"
-
-
-def as_text(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+def as_text(results: Iterable[Result], errors: Sequence[InputError]) -> None:
+    verdicts: Counter[bool] = Counter()
     for result in results:
         preview = result.preview
+        verdicts[result.allowed] += preview is not None
         verdict = Styled("allowed", "green") if result.allowed else Styled("denied", "red", bold=True)
         operation = " (update)" if preview and preview.mutated.old else " (create)" if preview else ""
         say(
@@ -72,24 +43,25 @@ def as_text(results: Sequence[Result], errors: Sequence[InputError]) -> None:
                 say(f"  pool {quote(injection.pool)} gets {injection.describe()}")
             if preview.mutated.old:
                 _say_effects(preview.effects())
-    if shoots := [result for result in results if result.preview]:
-        allowed = sum(result.allowed for result in shoots)
-        say(f"{count(len(shoots), 'Shoot')}: {allowed} allowed, {len(shoots) - allowed} denied")
+    if verdicts.total():
+        say(f"{count(verdicts.total(), 'Shoot')}: {verdicts[True]} allowed, {verdicts[False]} denied")
+
+
+def effect_text(each: PoolEffect) -> str:
+    return f"pool {quote(each.name)}{EFFECTS[each.effect]}" + (f": {'; '.join(each.reasons)}" if each.reasons else "")
 
 
 def _say_effects(effects: Sequence[PoolEffect]) -> None:
     for each in effects:
         if each.effect is not Effect.KEPT:
-            colour = "green" if each.effect is Effect.ADDED else "yellow"
-            reasons = f": {'; '.join(each.reasons)}" if each.reasons else ""
-            say(f"  pool {quote(each.name)}", Styled(EFFECTS[each.effect], colour), reasons)
+            say("  ", Styled(effect_text(each), "green" if each.effect is Effect.ADDED else "yellow"))
     if all(each.effect in (Effect.KEPT, Effect.ADDED) for each in effects):
         say("  all nodes stay")
 
 
 def say_findings(result: Result, *, err: bool = False) -> None:
     for ruling in result.rulings:
-        place, action = f"{result.origin.file}:{result.line(ruling.field)}", ruling.action.value
+        place, action = f"{result.origin.file}:{result.line(ruling.field)}".removesuffix(":0"), ruling.action.value
         exception = f" (exception for {ruling.exemption})" if ruling.exemption else ""
         say(
             f"  {place}: ",
@@ -101,17 +73,20 @@ def say_findings(result: Result, *, err: bool = False) -> None:
         note(f"{result.title}: {warning}") if err else say("  ", Styled("warn", "yellow"), f": {warning}")
 
 
-def as_json(results: Sequence[Result], errors: Sequence[InputError]) -> None:
-    print_json({"results": [_result_json(result) for result in results], "errors": errors_json(errors)})
+def as_json(results: Iterable[Result], errors: Sequence[InputError]) -> None:
+    print_json_stream("results", map(_result_json, results), lambda: {"errors": errors_json(errors)})
 
 
-def as_yaml(results: Sequence[Result], errors: Sequence[InputError]) -> None:
-    print_yaml(*(result.preview.mutated.shoot.document() for result in results if result.preview and result.allowed))
+def as_yaml(results: Iterable[Result], errors: Sequence[InputError]) -> None:
+    separator = ""
     for result in results:
+        if result.preview and result.allowed:
+            click.echo(separator + to_yaml(result.preview.mutated.shoot.document()), nl=False)
+            separator = "---\n"
         say_findings(result, err=True)
 
 
-def as_patch(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+def as_patch(results: Iterable[Result], errors: Sequence[InputError]) -> None:
     for result in results:
         if result.preview:
             click.echo(json.dumps(result.preview.mutation.patch))

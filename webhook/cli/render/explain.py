@@ -4,18 +4,46 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from webhook.cli.render.check import say_findings
+from webhook.cli.render.data import finding_json
 from webhook.cli.render.terminal import Styled, say, table
+from webhook.cli.results import Result
 from webhook.gardener.defaults import eviction, max_pods, reserved_memory
 from webhook.model.keys import MAX_PODS, MEMORY
 from webhook.model.quantity import approximate
+from webhook.planning.adoption import Adoption
 from webhook.planning.capacity import Span
-from webhook.planning.explain import PoolExplanation
+from webhook.planning.explain import Explanation, PoolExplanation
 
 _BAR_WIDTH = 50
 _BAR_COLOURS = ("magenta", "yellow", "green")
 
 
-def pool_json(each: PoolExplanation) -> dict[str, Any]:
+def shoot_json(result: Result, explanation: Explanation) -> dict[str, Any]:
+    return {
+        "file": result.origin.file,
+        "namespace": result.namespace,
+        "name": result.name,
+        "stored": bool(result.preview and result.preview.stored),
+        "scopes": explanation.scopes,
+        "pools": [_pool_json(pool) for pool in explanation.pools],
+        "findings": [finding_json(ruling) for ruling in result.rulings],
+    }
+
+
+def say_shoot(result: Result, explanation: Explanation, first: bool) -> None:
+    if not first:
+        say()
+    stored = ", as stored" if result.preview and result.preview.stored else ""
+    say(Styled(f"Shoot {result.title}", bold=True), stored, "" if explanation.pools else ": workerless")
+    if explanation.scopes:
+        say(f"  scopes: {', '.join(explanation.scopes)}")
+    say_findings(result)
+    for pool in explanation.pools:
+        _say_pool(pool)
+
+
+def _pool_json(each: PoolExplanation) -> dict[str, Any]:
     worker = each.pool.worker
     return {
         "name": worker.name,
@@ -29,10 +57,12 @@ def pool_json(each: PoolExplanation) -> dict[str, Any]:
         "arithmetic": {key: value.why for key, value in each.values.items()},
         "allocatable": each.allocatable.to_json() if each.allocatable else None,
         "weightedNodes": each.weighted_nodes._asdict(),
+        "adoption": each.adoption,
+        "stale": each.adoption is Adoption.STALE,
     }
 
 
-def say_pool(each: PoolExplanation) -> None:
+def _say_pool(each: PoolExplanation) -> None:
     pool, worker, machine = each.pool, each.pool.worker, each.pool.machine
     size = f"{machine.cpu_milli / 1000:g} CPU, {approximate(machine.memory)}" if machine else "unknown to the profile"
     say()
@@ -47,6 +77,8 @@ def say_pool(each: PoolExplanation) -> None:
         for key, value in each.values.items()
     ]
     table((), rows, indent="    ")
+    if each.refresh:
+        say("    ", Styled(each.adoption.replace("-", " "), "yellow"), f": a refresh gives {each.refresh}")
     if machine and each.allocatable:
         sizes = (
             reserved_memory(pool.kubelet).value,

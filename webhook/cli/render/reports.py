@@ -1,6 +1,8 @@
-"""The results of `check`, for CI systems."""
+"""The results of `check` and `plan`, for CI systems."""
 
-from collections.abc import Sequence
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote as escape_uri
@@ -10,69 +12,102 @@ import click
 
 from webhook import __version__
 from webhook.admission.registry import RULES
-from webhook.cli.render.check import Result
-from webhook.cli.render.data import print_json
+from webhook.admission.validation import Ruling
+from webhook.cli.render.check import effect_text
+from webhook.cli.render.data import print_json_stream
+from webhook.cli.results import Result
+from webhook.gardener.effects import Effect
 from webhook.model.config import Action
 from webhook.model.errors import InputError
+from webhook.model.outline import WORKERS_PATH
 from webhook.model.text import printable
 
+_MUTATOR = "reservation-notice"
 _LEVELS = {Action.DENY: "error", Action.WARN: "warning", Action.AUDIT: "note"}
 
 
-def as_junit(results: Sequence[Result], errors: Sequence[InputError]) -> None:
+def as_junit(results: Iterable[Result], errors: Sequence[InputError]) -> None:
     """`printable` also removes every character that XML cannot hold."""
-    totals = {
-        "name": "shoot-admission",
-        "tests": str(len(results) + len(errors)),
-        "failures": str(sum(not result.allowed for result in results)),
-        "errors": str(len(errors)),
-    }
-    suites = Element("testsuites", totals)
-    suite = SubElement(suites, "testsuite", totals)
-    for result in results:
-        file = printable(result.origin.file)
-        case = SubElement(
-            suite, "testcase", name=printable(result.title), classname=file, file=file, line=str(result.line())
-        )
-        if denials := [ruling for ruling in result.rulings if ruling.action is Action.DENY]:
-            failure = SubElement(case, "failure", type=denials[0].rule, message=printable(denials[0].text))
-            failure.text = "\n".join(printable(result.describe(ruling)) for ruling in denials)
-        others = [result.describe(ruling) for ruling in result.rulings if ruling.action is not Action.DENY]
-        if others or result.warnings:
-            SubElement(case, "system-out").text = "\n".join(map(printable, (*others, *result.warnings)))
-    for error in errors:
-        name = printable(error.file or "input")
-        SubElement(
-            SubElement(suite, "testcase", name=name, classname=name), "error", message=printable(error.located())
-        )
-    indent(suites)
-    click.echo('<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(suites, encoding="us-ascii").decode())
+    tests = failures = 0
+    with tempfile.TemporaryFile("w+") as cases:  # The totals come first.
+        for result in results:
+            tests, failures = tests + 1, failures + (not result.allowed)
+            cases.write(_xml(_case(result)))
+        for error in errors:
+            name = printable(error.file or "input")
+            SubElement(
+                case := Element("testcase", name=name, classname=name), "error", message=printable(error.located())
+            )
+            cases.write(_xml(case))
+        totals = f'name="shoot-admission" tests="{tests + len(errors)}" failures="{failures}" errors="{len(errors)}"'
+        click.echo(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {totals}>\n  <testsuite {totals}>')
+        cases.seek(0)
+        sys.stdout.writelines(cases)
+    click.echo("  </testsuite>\n</testsuites>")
 
 
-def as_sarif(results: Sequence[Result], errors: Sequence[InputError]) -> None:
-    found = [(result, ruling) for result in results for ruling in result.rulings]
-    rules = [
-        {"id": rule, "shortDescription": {"text": RULES[rule].summary if rule in RULES else rule}}
-        for rule in sorted({ruling.rule for _, ruling in found})
-    ]
-    notifications = [
-        {"level": "error", "message": _message(str(error)), "locations": _locations(error.file, error.line)}
-        for error in errors
-    ]
-    run = {
-        "tool": {"driver": {"name": "shoot-admission", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": notifications}],
-        "results": [
-            {
-                "ruleId": ruling.rule,
-                "level": _LEVELS[ruling.action],
-                "message": _message(f"{ruling.field}: {ruling.text}"),
-                "locations": _locations(result.origin.file, result.line(ruling.field)),
-            }
-            for result, ruling in found
-        ],
-    }
-    print_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+def _case(result: Result) -> Element:
+    file = printable(result.origin.file)
+    case = Element("testcase", name=printable(result.title), classname=file, file=file, line=str(result.line()))
+    if denials := [ruling for ruling in result.rulings if ruling.action is Action.DENY]:
+        failure = SubElement(case, "failure", type=denials[0].rule, message=printable(denials[0].text))
+        failure.text = "\n".join(printable(result.describe(ruling)) for ruling in denials)
+    others = [result.describe(ruling) for ruling in _entries(result) if ruling.action is not Action.DENY]
+    if others:
+        SubElement(case, "system-out").text = "\n".join(map(printable, others))
+    return case
+
+
+def _xml(case: Element) -> str:
+    indent(case, level=2)
+    return f"    {tostring(case, encoding='us-ascii').decode()}\n"
+
+
+def _entries(result: Result) -> Iterator[Ruling]:
+    """Its findings, and in their form the mutator's warnings and what happens to its nodes."""
+    yield from result.rulings
+    yield from (Ruling(_MUTATOR, Action.WARN, WORKERS_PATH, warning) for warning in result.warnings)
+    workers = result.preview.mutated.shoot.workers if result.preview else []
+    indices = {worker.name: f"[{index}]" for index, worker in enumerate(workers)}
+    for each in result.disruptions:
+        yield Ruling(_effect_id(each.effect), Action.WARN, WORKERS_PATH + indices.get(each.name, ""), effect_text(each))
+
+
+def _effect_id(effect: Effect) -> str:
+    return f"pool-{effect.replace(' ', '-')}"
+
+
+def as_sarif(results: Iterable[Result], errors: Sequence[InputError]) -> None:
+    rules: set[str] = set()
+
+    def found() -> Iterator[dict[str, Any]]:
+        for result in results:
+            for ruling in _entries(result):
+                rules.add(ruling.rule)
+                yield {
+                    "ruleId": ruling.rule,
+                    "level": _LEVELS[ruling.action],
+                    "message": _message(f"{ruling.field}: {ruling.text}"),
+                    "locations": _locations(result.origin.file, result.line(ruling.field)),
+                }
+
+    def others() -> dict[str, Any]:
+        described = [
+            {"id": rule, "shortDescription": {"text": RULES[rule].summary if rule in RULES else rule}}
+            for rule in sorted(rules)
+        ]
+        notifications = [
+            {"level": "error", "message": _message(str(error)), "locations": _locations(error.file, error.line)}
+            for error in errors
+        ]
+        return {
+            "tool": {"driver": {"name": "shoot-admission", "version": __version__, "rules": described}},
+            "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": notifications}],
+        }
+
+    click.echo('{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [')
+    print_json_stream("results", found(), others)
+    click.echo("]}")
 
 
 def _message(text: str) -> dict[str, str]:

@@ -26,11 +26,12 @@ MAX_ALIASED = 4 * 2**20
 TEMPLATE_ADVICE = "this looks like an unrendered template; render it first (helm template, envsubst)"
 _TEMPLATE_LINE = re.compile(r"^[^#\n]*?(\{\{|\{%)", re.MULTILINE)
 _PATH_STEP = re.compile(r"\[([^\]]*)\]|([^.\[]+)")
-_NOT_BLANK = re.compile(r"\S")
+NOT_BLANK = re.compile(r"\S")
 _NOT_YAML = re.compile(r"\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NODES_PER_DOCUMENT = 100
 _MERGE, _NO_KEY = object(), object()
+_LISTS = ([_NO_KEY], ["items", _NO_KEY])
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,30 +54,29 @@ class Document:
 def read_documents(text: str, max_nodes: int = sys.maxsize) -> Iterator[Document]:
     """The documents of a YAML or JSON stream, without the empty ones. `max_nodes` bounds the work on a tenant's."""
     documents = _read_json(text, max_nodes) if text.lstrip().startswith(("{", "[")) else None
-    yield from (each for each in documents or _read_yaml(text, 1, max_nodes) if each.value is not None)
+    yield from (each for each in documents or read_yaml(text, 1, max_nodes) if each.value is not None)
 
 
 def _read_json(text: str, max_nodes: int) -> list[Document] | None:
     """None where the text only starts like JSON, as YAML's flow style does."""
-    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=json_number, parse_constant=json_number)
     documents: list[Document] = []
     end, line, counted = 0, 1, 0
-    while next_value := _NOT_BLANK.search(text, end):
+    while next_value := NOT_BLANK.search(text, end):
         start = next_value.start()
         if len(documents) * _NODES_PER_DOCUMENT > max_nodes:
             raise _too_long(max_nodes)
         line, counted = line + text.count("\n", counted, start), start
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = JSON_DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             if documents and text[start] in "{[":
                 raise InputError(f"invalid JSON: {error.msg}", line=error.lineno) from None
             return None
         except (ValueError, RecursionError) as error:
             # The YAML reader meets the same fault, and knows its line.
-            next(_read_yaml(_NOT_YAML.sub(" ", text[start:]), line, max_nodes))
+            next(read_yaml(_NOT_YAML.sub(" ", text[start:]), line, max_nodes))
             raise InputError(f"invalid JSON: {error}", line=line) from None
-        documents.append(Document(value, _json_lines(text, start, end, line)))
+        documents.append(Document(value, json_lines(text[start:end], line)))
     return documents
 
 
@@ -91,23 +91,28 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _json_lines(text: str, start: int, end: int, line: int) -> Callable[[str], int]:
+JSON_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=json_number, parse_constant=json_number)
+
+
+def json_lines(text: str, line: int) -> Callable[[str], int]:
     """JSON is nearly YAML, so the slower reader finds the lines if anyone asks."""
 
     @cache
     def as_yaml() -> Callable[[str], int]:
         try:
-            return next(_read_yaml(_NOT_YAML.sub(" ", text[start:end]), line)).line_of
+            return next(read_yaml(_NOT_YAML.sub(" ", text), line)).line_of
         except InputError:
             return lambda _: line
 
     return lambda path: as_yaml()(path)
 
 
-def _read_yaml(text: str, first_line: int = 1, max_nodes: int = sys.maxsize) -> Iterator[Document]:
-    builder = _Builder(first_line)
+def read_yaml(source: Any, first_line: int = 1, max_nodes: int = sys.maxsize) -> Iterator[Document]:
+    """From a text, or from something with `read`. From that, the items of a list come one by one."""
+    text = source if isinstance(source, str) else ""
+    builder = _Builder(first_line, streaming=source is not text)
     try:
-        events = yaml.parse(text, _LOADER)
+        events = yaml.parse(source, _LOADER)
         for event in islice(events, max_nodes):
             if document := builder.feed(event):
                 yield document
@@ -140,8 +145,9 @@ class _Node:
 
 
 class _Builder:
-    def __init__(self, first_line: int) -> None:
+    def __init__(self, first_line: int, streaming: bool) -> None:
         self.line = self._first_line = first_line
+        self._streaming = streaming
         self._aliased = 0
         self._open: list[_Node] = []
         self._anchors: dict[str, _Node] = {}
@@ -197,6 +203,15 @@ class _Builder:
             self._anchors, self._lines = {}, {}
             return document
         parent = self._open[-1]
+        if (
+            self._streaming
+            and type(parent.value) is list
+            and len(self._open) < 3
+            and [each.key for each in self._open] in _LISTS
+        ):
+            document = Document(value, _line_finder(value, line, self._lines))
+            self._lines, self._aliased = {}, 0
+            return document
         parent.size += size
         if height > parent.height:
             parent.height = height
@@ -236,6 +251,8 @@ def _line_finder(root: Any, first_line: int, nodes: dict[int, _Node]) -> Callabl
         value, line = root, first_line
         for match in _PATH_STEP.finditer(path):
             step = match[1] or match[2]
+            if id(value) not in nodes:  # A scalar, or an alias of something in an item that has gone by.
+                break
             if isinstance(value, list) and step in nodes[id(value)].lines:
                 line, value = nodes[id(value)].lines[step], value[int(step)]
             elif isinstance(value, dict) and step in value:

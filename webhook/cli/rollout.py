@@ -1,0 +1,123 @@
+"""One pass of `rollout` over a cluster."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from webhook.cli.input.sources import Sources
+from webhook.cluster.api import MERGE_PATCH, ApiError
+from webhook.cluster.lease import Lease
+from webhook.cluster.resources import shoot_path
+from webhook.model.config import Config
+from webhook.model.record import ROLLOUT_ANNOTATION
+from webhook.model.shoot import Shoot
+from webhook.model.text import quote
+from webhook.planning.adoption import Adoption, Simulation
+from webhook.planning.audit import missing_memory
+from webhook.planning.lifecycle import Choice
+from webhook.planning.rollout.assess import Assessment, Goal, Subject, Task
+from webhook.planning.rollout.ticket import Progress
+from webhook.planning.rollout.wave import Line, State, Wave
+
+_ATTEMPTS = 3
+
+
+@dataclass(slots=True)
+class Report:
+    lines: list[Line] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    halted: bool = False
+    shoots_in_flight: int = 0
+    nodes_in_flight: int = 0
+    adoption: Counter[Adoption] = field(default_factory=Counter)
+    missing_memory: int = 0
+
+    @property
+    def states(self) -> dict[State, int]:
+        counts = Counter(line.state for line in self.lines)
+        return {state: counts[state] for state in State}
+
+
+class Pass:
+    def __init__(self, sources: Sources, config: Config, goal: Goal, choice: Choice, lease: Lease | None) -> None:
+        """Without a `lease`, it only previews."""
+        self._sources, self._config, self._goal, self._choice, self._lease = sources, config, goal, choice, lease
+        self._garden = sources.garden
+
+    def run(self) -> Report:
+        report, assessments = Report(), []
+        # Budgets and failures are those of the namespace or cluster, whichever Shoots this pass may start.
+        for shoot in self._garden.shoots(self._choice.namespace):
+            self._keep_lease()
+            subject = self._subject(shoot)
+            found = subject.assess()
+            if self._choice.includes(shoot, subject.lifecycle):
+                pools = subject.standings()
+                report.adoption.update(pool.adoption for pool in pools)
+                report.missing_memory += 0 if found.hibernated else missing_memory(pools)
+            else:
+                found.tasks = []
+            if found.tasks or found.progress is not Progress.DONE:
+                assessments.append(found)
+        wave = Wave(self._goal, assessments)
+        report.lines = list(wave.run(self._start))
+        report.failures, report.halted = [f"{each.namespace}/{each.name}" for each in wave.failures], wave.halted
+        report.shoots_in_flight, report.nodes_in_flight = wave.shoots, wave.nodes
+        return report
+
+    def _start(self, listed: Assessment, tasks: list[Task]) -> Line:
+        """On the Shoot as it is now: the list may be minutes old."""
+        line = Line(listed.namespace, listed.name, [task.pool for task in tasks], State.WAITING, "it keeps changing")
+        for _ in range(_ATTEMPTS):
+            self._keep_lease()
+            shoot = self._garden.shoot(listed.namespace, listed.name)
+            subject = self._subject(shoot) if shoot else None
+            now = subject.assess() if subject else None
+            if not (subject and now and self._choice.includes(subject.shoot, subject.lifecycle)):
+                return line._replace(reason="it is gone, or no longer among those chosen")
+            if now.reason or now.hibernated != listed.hibernated or not set(tasks) <= set(now.tasks):
+                return line._replace(reason=now.reason or "it changed during the pass")
+            if outcome := self._ask(subject, line):
+                return outcome
+        return line
+
+    def _ask(self, subject: Subject, line: Line) -> Line | None:
+        """None after a conflict."""
+        preview = subject.preview(line.pools)
+        pools = [pool for pool in line.pools if pool in preview.changes]
+        if not pools and preview.warnings:
+            return line._replace(reason=preview.warnings[0])
+        line, ticket = line._replace(pools=pools or line.pools), subject.ticket(pools or line.pools)
+        if self._lease is None:
+            return line._replace(state=State.READY, reason=_describe(preview))
+
+        version = subject.lifecycle.metadata.resource_version
+        patch = {"metadata": {"resourceVersion": version, "annotations": {ROLLOUT_ANNOTATION: str(ticket)}}}
+        path, api = shoot_path(line.namespace, line.name), self._garden.api
+        tried = self._garden.attempt(api.exchange("PATCH", path, patch, {"dryRun": "All"}, MERGE_PATCH))
+        if isinstance(tried, ApiError):
+            return None if tried.status == 409 else line._replace(reason=f"its dry run failed: {tried}")
+        if difference := subject.difference(preview, ticket, Shoot.parse(tried.body)):
+            return line._replace(reason=difference)
+
+        self._keep_lease(now=True)
+        written = self._garden.attempt(
+            api.exchange("PATCH", path, patch, {"fieldManager": "shoot-admission"}, MERGE_PATCH)
+        )
+        if not isinstance(written, ApiError):
+            return line._replace(state=State.STARTED, reason=_describe(preview))
+        if 400 <= written.status < 500:
+            return None if written.status == 409 else line._replace(reason=f"its write was refused: {written}")
+        return line._replace(state=State.ROLLING, reason=f"its write may have gone through: {written}")
+
+    def _subject(self, shoot: Shoot) -> Subject:
+        return Subject(shoot, self._sources.profile(shoot.profile_ref), self._config, self._goal, datetime.now(UTC))
+
+    def _keep_lease(self, *, now: bool = False) -> None:
+        if self._lease and (now or self._lease.is_due):
+            self._garden.wait(self._lease.renew())
+
+
+def _describe(preview: Simulation) -> str:
+    changes = "; ".join(f"{quote(name)}: {change or 'no value changes'}" for name, change in preview.changes.items())
+    return changes or "its record is replaced"

@@ -1,0 +1,143 @@
+"""How far a stored Shoot's pools are from today's values, and what a request would do about it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import NamedTuple
+
+from webhook.admission.reservation.plan import Plan
+from webhook.admission.reservation.requests import ALL, REFRESH, Pools, Requests
+from webhook.admission.reservation.update import Update, gated_keys
+from webhook.admission.reservation.wanted import memory_floor
+from webhook.admission.submission import Submission
+from webhook.gardener.defaults import has_static_memory, max_pods, reserved_memory
+from webhook.gardener.effects import Effect
+from webhook.model.config import Config
+from webhook.model.keys import MEMORY, NO_KEYS, RESERVED, Keys
+from webhook.model.kubelet import Kubelet
+from webhook.model.profile import Profile
+from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, read_record
+from webhook.model.shoot import Shoot, Worker
+
+
+class Adoption(StrEnum):
+    ADOPTED = "adopted"
+    STALE = "stale"
+    NOT_ADOPTED = "not-adopted"
+    USER_SET = "user-set"
+    """Its memory reservation is the user's, and a refresh would change nothing."""
+
+
+class Change(NamedTuple):
+    worker: Worker
+    before: Kubelet
+    after: Kubelet
+    effect: Effect
+
+    @property
+    def memory(self) -> int:
+        return reserved_memory(self.after).value - reserved_memory(self.before).value
+
+    def __str__(self) -> str:
+        old, new = self.before.values, self.after.values
+        changed = (key for key in {**old, **new} if old.get(key) != new.get(key))
+        return ", ".join(f"{key} {old.get(key, 'unset')} -> {new.get(key, 'unset')}" for key in changed)
+
+
+class Simulation(NamedTuple):
+    changes: dict[str, Change]
+    """The pools whose values change, or that leave the record."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class PoolStanding:
+    name: str
+    machine_type: str
+    maximum: int
+    memory: int | None
+    """The machine's. None if its type is unknown."""
+    reserved: int
+    wanted: int
+    """What a refresh would reserve, and at least the operator's floor."""
+    adoption: Adoption
+
+    @property
+    def shortfall(self) -> int:
+        return max(self.wanted - self.reserved, 0)
+
+
+def simulate(
+    shoot: Shoot,
+    profile: Profile | None,
+    config: Config,
+    today: date,
+    verb: str,
+    pools: Collection[str],
+    enabled: Keys,
+    *,
+    as_if_idle: bool = False,
+) -> Simulation:
+    """The webhook's answer to that request on the stored Shoot, if it may compute `enabled`.
+
+    With `as_if_idle`, as once its in-place updates are done.
+    """
+    requests = Requests(refresh=Pools(pools)) if verb == REFRESH else Requests(withdraw=Pools(pools))
+    update = Update(Submission(shoot, profile, shoot, profile), config, enabled, today, requests)
+    if as_if_idle:
+        update.pending = frozenset()
+    plan, changes = Plan(update), {}
+    for each in plan.pools:
+        worker, before = each.pool.worker, shoot.kubelet_of(each.pool.worker)
+        leaves = verb != REFRESH and each.pool.recorded is not NO_ENTRY and each.outcome.entry is None
+        if before.values != each.kubelet.values or leaves:
+            changes[worker.name] = Change(worker, before, each.kubelet, update.effects.on(worker, each.kubelet).effect)
+    return Simulation(changes, update.warnings)
+
+
+def computable(shoot: Shoot, config: Config) -> Keys:
+    """What the webhook would compute for this Shoot if it were asked."""
+    return gated_keys(config, shoot) if config.reservation.mode.computes else NO_KEYS
+
+
+def due_changes(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> Simulation:
+    """Of a refresh. Values go stale behind a closed gate too, but pools without any are not ours to count there."""
+    if shoot.metadata.deletion_timestamp or Submission(shoot, profile).limit:
+        return Simulation({}, [])
+    gated, recorded = gated_keys(config, shoot), shoot.record().pools
+    changes, warnings = simulate(shoot, profile, config, today, REFRESH, [ALL], gated or RESERVED, as_if_idle=True)
+    return Simulation({name: each for name, each in changes.items() if gated or name in recorded}, warnings)
+
+
+def standings(shoot: Shoot, profile: Profile | None, config: Config, due: Simulation) -> list[PoolStanding]:
+    machines, recorded = profile.catalog.machine_types if profile and profile.catalog else {}, shoot.record().pools
+
+    def standing(worker: Worker) -> PoolStanding:
+        kubelet, machine, change = (
+            shoot.kubelet_of(worker),
+            machines.get(worker.machine.type),
+            due.changes.get(worker.name),
+        )
+        owned, after = recorded.get(worker.name, NO_ENTRY).owned, change.after if change else kubelet
+        floor = (
+            memory_floor(config.reservation.formula, profile, machine, max_pods(after)) if profile and machine else 0
+        )
+        if any(each.computed for each in owned.values()) and (change or MEMORY in owned):
+            adoption = Adoption.STALE if change else Adoption.ADOPTED
+        else:
+            adoption = Adoption.NOT_ADOPTED if change or has_static_memory(kubelet) else Adoption.USER_SET
+        reserved, memory = reserved_memory(kubelet).value, machine.memory if machine else None
+        wanted = max(reserved_memory(after).value, floor)
+        return PoolStanding(worker.name, worker.machine.type, worker.maximum, memory, reserved, wanted, adoption)
+
+    return list(map(standing, shoot.workers))
+
+
+def has_unreadable_record(shoot: Shoot) -> bool:
+    return read_record(shoot.metadata.annotations.get(RECORD_ANNOTATION)) is None
+
+
+def depends_on_webhook(shoot: Shoot) -> bool:
+    """Whether a client that drops our fields could replace its nodes once the webhook is gone."""
+    return has_unreadable_record(shoot) or any(entry.owned or entry.created for entry in shoot.record().pools.values())

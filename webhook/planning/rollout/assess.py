@@ -1,0 +1,161 @@
+"""One Shoot: what is under way in it, what is left to do, and what holds that up."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from webhook.admission.reservation.requests import REFRESH, WITHDRAW, Pools
+from webhook.gardener.defaults import reserved_memory
+from webhook.gardener.in_place import pending_pools
+from webhook.model.config import Config
+from webhook.model.keys import Values
+from webhook.model.profile import Profile
+from webhook.model.scopes import for_shoot
+from webhook.model.shoot import Shoot
+from webhook.model.text import listing, quote
+from webhook.planning.adoption import (
+    Change,
+    PoolStanding,
+    Simulation,
+    computable,
+    depends_on_webhook,
+    due_changes,
+    has_unreadable_record,
+    simulate,
+    standings,
+)
+from webhook.planning.lifecycle import PURPOSES, Lifecycle
+from webhook.planning.rollout.ticket import Progress, Ticket, progress
+
+HOLD_ANNOTATION = "shoot-admission/hold"
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """What the operator asks for."""
+
+    max_shoots: int = 5
+    max_nodes: int | None = None
+    max_failures: int = 1
+    min_change: float = 0.05
+    ignore_windows: bool = False
+    withdraw: bool = False
+
+    @property
+    def verb(self) -> str:
+        return WITHDRAW if self.withdraw else REFRESH
+
+
+class Task(NamedTuple):
+    pool: str
+    nodes: int
+    shortfall: int
+
+
+@dataclass(slots=True)
+class Assessment:
+    """Small, since a pass keeps one for each Shoot."""
+
+    namespace: str
+    name: str
+    rank: tuple[bool, int, int]
+    hibernated: bool
+    held: bool
+    progress: Progress = Progress.DONE
+    under_way: list[Task] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    """The pools that are left, the largest shortfall first."""
+    reason: str = ""
+    """What it is busy with, or else what keeps it from starting."""
+
+
+class Subject:
+    """A stored Shoot, as a pass sees it."""
+
+    def __init__(self, shoot: Shoot, profile: Profile | None, config: Config, goal: Goal, now: datetime) -> None:
+        self.shoot, self.lifecycle = shoot, Lifecycle.of(shoot)
+        self._profile, self._config, self._goal, self._now = profile, for_shoot(config, shoot, profile), goal, now
+        self._due = due_changes(shoot, profile, self._config, now.date())
+
+    def standings(self) -> list[PoolStanding]:
+        return standings(self.shoot, self._profile, self._config, self._due)
+
+    def assess(self) -> Assessment:
+        shoot, lifecycle, tasks = self.shoot, self.lifecycle, self._tasks()
+        purpose = lifecycle.spec.purpose
+        order = PURPOSES.index(purpose) if purpose in PURPOSES else len(PURPOSES)
+        rank = (not lifecycle.hibernated, order, -tasks[0].shortfall if tasks else 0)
+        held = shoot.metadata.annotations.get(HOLD_ANNOTATION, "").lower() == "true"
+        found = Assessment(shoot.namespace, shoot.metadata.name, rank, lifecycle.hibernated, held, tasks=tasks)
+        if shoot.metadata.deletion_timestamp:
+            return found
+        if ticket := Ticket.of(shoot, self._now):
+            found.progress, found.reason = progress(ticket, shoot, lifecycle, self._now)
+            found.under_way = [
+                Task(each.name, max(each.maximum, 0), 0) for each in shoot.workers if ticket.pools.covers(each.name)
+            ]
+        if found.progress is Progress.DONE and tasks:
+            found.reason = f"held by {HOLD_ANNOTATION}" if held else self._obstacle()
+        return found
+
+    def ticket(self, pools: list[str]) -> Ticket:
+        return Ticket.issue(self._goal.verb, Pools(pools), self.lifecycle, self._now)
+
+    def preview(self, pools: list[str]) -> Simulation:
+        enabled = computable(self.shoot, self._config)
+        return simulate(self.shoot, self._profile, self._config, self._now.date(), self._goal.verb, pools, enabled)
+
+    def difference(self, preview: Simulation, ticket: Ticket, answer: Shoot) -> str | None:
+        """How the API server's answer to the write differs from the preview."""
+        if answer.record().rollout != str(ticket):
+            return "the webhook did not take the request; is this version of it registered?"
+        stored = self.shoot.workers_by_name()
+        for worker in answer.workers:
+            change = preview.changes.get(worker.name)
+            expected: Values = (
+                change.after if change else self.shoot.kubelet_of(stored.get(worker.name, worker))
+            ).values
+            if (actual := answer.kubelet_of(worker).values) != expected:
+                key = next(key for key in {**expected, **actual} if expected.get(key) != actual.get(key))
+                return (
+                    f"the webhook would give pool {quote(worker.name)} {key} {actual.get(key, 'unset')}, "
+                    f"not {expected.get(key, 'unset')}; use the deployed configuration"
+                )
+        return None
+
+    def _tasks(self) -> list[Task]:
+        shoot = self.shoot
+        if shoot.metadata.deletion_timestamp:
+            return []
+        if self._goal.withdraw:
+            changes = self._due.changes
+            names = shoot.workers_by_name() if has_unreadable_record(shoot) else shoot.record().pools
+            workers = [each for each in shoot.workers if each.name in names] if depends_on_webhook(shoot) else []
+            shortfalls = {each.name: changes[each.name].memory if each.name in changes else 0 for each in workers}
+        else:
+            due = [each for each in self._due.changes.values() if self._is_worth_it(each)]
+            workers, shortfalls = [each.worker for each in due], {each.worker.name: each.memory for each in due}
+        tasks = (Task(each.name, max(each.maximum, 0), shortfalls[each.name]) for each in workers)
+        return sorted(tasks, key=lambda task: -task.shortfall)
+
+    def _is_worth_it(self, change: Change) -> bool:
+        least = self._goal.min_change
+        return not least or (change.memory != 0 and abs(change.memory) >= least * reserved_memory(change.before).value)
+
+    def _obstacle(self) -> str:
+        lifecycle = self.lifecycle
+        if not self._goal.withdraw and not computable(self.shoot, self._config):
+            return "the gate, the selector or the mode rules out computing for it"
+        if lifecycle.hibernated:
+            return ""
+        if lifecycle.spec.hibernation.enabled or lifecycle.status.hibernated:
+            return "it is on its way into or out of hibernation"
+        if not lifecycle.reconciled:
+            return "it is not reconciled"
+        if unhealthy := [each.type for each in lifecycle.status.conditions if each.status != "True"]:
+            return f"it is not healthy: {listing(unhealthy)}"
+        if pending_pools(self.shoot):
+            return "an in-place update is pending"
+        if not (self._goal.ignore_windows or lifecycle.confined or lifecycle.in_window(self._now)):
+            return f"outside its maintenance window, {lifecycle.window}"
+        return ""
