@@ -115,3 +115,22 @@ def test_ephemeral_storage(formula, disk, expected):
 )
 def test_each_term_shows_its_arithmetic(formula, node, arithmetic):
     assert [term.arithmetic for term in reserve(formula, node).values()] == [*arithmetic, "fixed"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "node", "key", "expected"),
+    [
+        ("gardener", Node(1001, GI), "cpu", "70m"),
+        ("gardener", Node(2001, GI), "cpu", "70m"),
+        ("gardener", Node(0, GI), "cpu", "0"),
+        ("gke", Node(1000, 1001 * 2**20 - 1), "memory", "255Mi"),
+        ("gke", Node(1000, 1001 * 2**20), "memory", "250Mi"),
+        ("gke", Node(1000, 8009 * 2**20), "memory", "1800Mi"),
+        ("gke", Node(1000, 16016 * 2**20), "memory", "2600Mi"),
+        ("gke", Node(1000, 128049 * 2**20), "memory", "9320Mi"),
+        ("gke", Node(1000, GI, 110, 9 * GI), "ephemeralStorage", "4Gi"),
+        ("aks", Node(1000, 1027 * 2**20), "memory", "256Mi"),
+    ],
+)
+def test_the_edges(formula, node, key, expected):
+    assert reserve(formula, node)[key].value.text == expected

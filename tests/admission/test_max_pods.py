@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.garden import CLIENTS, Garden
 from tests.support.objects import STATIC, block, pool, reserved, shoot
+from webhook.admission.reservation.pods import max_pods
+from webhook.model.config import MaxPodsConfig
 
 ENI = {"eniLimits": {"m6i.large": {"interfaces": 3, "addresses": 6}, "r6i.8xlarge": {"interfaces": 8, "addresses": 30}}}
 
@@ -64,3 +66,34 @@ def test_removing_max_pods_does_not_adopt_a_pool_and_replace_its_nodes():
     garden.send(shoot(kubelet={"maxPods": 9}))
     garden.configure(pods=True, maxPods={"podsPerCore": 10})
     assert block(garden.send(shoot())) == {"maxPods": 20}
+
+
+@pytest.mark.parametrize(
+    ("settings", "cpu", "pods", "arithmetic"),
+    [
+        ({"podsPerCore": 1}, 500, 1, "1 x 0.5 cores"),
+        ({"podsPerCore": 3, "limit": 4}, 1500, 4, "3 x 1.5 cores"),
+        ({"podsPerCore": 2**31 - 1}, 2000, 2**31 - 1, "2147483647 x 2 cores, capped at 2147483647 by the API"),
+        (
+            {"eniMode": "prefix", "eniLimits": {"x": {"interfaces": 2, "addresses": 2}}},
+            1000,
+            34,
+            "2 interfaces x 1 prefixes x 16 + 2, at most 110",
+        ),
+        (
+            {"eniMode": "prefix", "eniLimits": {"x": {"interfaces": 9, "addresses": 9}}},
+            30000,
+            110,
+            "9 interfaces x 8 prefixes x 16 + 2, at most 110",
+        ),
+        (
+            {"eniMode": "prefix", "eniLimits": {"x": {"interfaces": 9, "addresses": 9}}},
+            30001,
+            250,
+            "9 interfaces x 8 prefixes x 16 + 2, at most 250",
+        ),
+    ],
+)
+def test_the_edges(settings, cpu, pods, arithmetic):
+    term = max_pods(MaxPodsConfig.read(settings), "x", cpu)
+    assert (term.value.text, term.arithmetic) == (str(pods), arithmetic)

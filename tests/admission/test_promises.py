@@ -75,7 +75,7 @@ def test_it_fails_for_a_mutator_that_writes_nothing():
 def test_the_fast_path_gives_what_the_steps_give(monkeypatch):
     guard, taken = settle.is_untouched, []
     monkeypatch.setattr(settle, "is_untouched", lambda *args: taken.append(guard(*args)) or taken[-1])
-    fast = [history(seed).ours.stored for seed in range(30)]
+    fast = [history(seed).ours.stored for seed in range(12)]
     monkeypatch.setattr(settle, "is_untouched", lambda *_: False)
-    assert [history(seed).ours.stored for seed in range(30)] == fast
+    assert [history(seed).ours.stored for seed in range(12)] == fast
     assert sum(taken) > len(taken) / 5

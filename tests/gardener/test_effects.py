@@ -101,6 +101,7 @@ AUTO = {"updateStrategy": "AutoInPlaceUpdate"}
         (state(), state(volume={"encrypted": True}), MAY, "volume.encrypted changes, which the provider may count"),
         (state(), state(dataVolumes=[{"size": "1Gi"}]), MAY, "dataVolumes changes, which the provider may count"),
         (state(), state(providerConfig={"a": 1}), MAY, "providerConfig changes, which the provider may count"),
+        (state(providerConfig=["x" * 2000]), state(providerConfig=["x" * 2000]), KEPT, None),
         (state(providerConfig={"a": 1, "b": 2}), state(providerConfig={"b": 2, "a": 1}), KEPT, None),
         (state(), state(type="x", providerConfig={}), REPLACED, "machine.type changes from m6i.large to x"),
         (state(), state(operation="reconcile; rotate-ca-start"), REPLACED, "a credentials rotation starts"),
@@ -139,6 +140,8 @@ def test_operations_add_up(rotation):
         f"rollout-workers=a;{rotation}",
         "rollout-workers=a;rotate-rollout-workers=b",
         "rollout-workers=a;rollout-workers=b",
+        "rotate-rollout-workers=a;rotate-rollout-workers=b",
+        "rollout-workers=a;rollout-workers=*",
     ):
         new = Shoot.of(shoot(*pools, annotations={"gardener.cloud/operation": operations}))
         assert [each.effect for each in Effects(Shoot.of(shoot(*pools)), new).all()] == [REPLACED] * 2

@@ -23,9 +23,9 @@ def ipv6_mask(shoot: Shoot) -> int:
     return masks.node_cidr_mask_size_ipv6 or shared or _IPV6_MASK
 
 
-def pod_addresses(shoot: Shoot, pools_max_pods: Iterable[int] = ()) -> int | None:
+def pod_addresses(shoot: Shoot) -> int | None:
     """`ValidateNodeCIDRMaskWithMaxPod`: the highest `maxPods` that is admitted. None if there is no bound."""
     if shoot.spec.networking.ip_families == ["IPv6"]:
         return None
-    mask = ipv4_mask(shoot, pools_max_pods)
+    mask = ipv4_mask(shoot)
     return (1 << 32 - mask) - 2 if 0 < mask <= 30 else None
