@@ -3,7 +3,7 @@ IMAGE ?= shoot-admission:$(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' webhook
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: help install demo playground test mutation fuzz lint format benchmark generate lock image
+.PHONY: help install demo playground test mutation fuzz lint format benchmark generate lock image chart
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
@@ -49,6 +49,9 @@ lock: $(READY) ## Resolve the lock files again; ARGS=--upgrade moves them forwar
 
 image: ## Build the image for amd64 and arm64; ARGS=--push publishes it
 	docker buildx build --platform linux/amd64,linux/arm64 --tag $(IMAGE) $(ARGS) .
+
+chart: $(READY) ## Package the chart into dist/; REGISTRY=oci://HOST/PATH pushes it too
+	@$(BIN)/python -m dev.chart dist $(REGISTRY)
 
 $(READY): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import sys
 import tempfile
 from base64 import b64decode
@@ -14,15 +15,17 @@ from typing import Any, TypeAlias
 import jsonpatch
 import yaml
 
-from dev import ROOT, gardener
+from dev import ROOT, gardener, gardenlet
 from dev.control_plane import ControlPlane
 from dev.programs import MissingProgramError
-from dev.webhook import Certificates, Webhook, review
+from dev.webhook import COMMAND, Certificates, Webhook, review
 from webhook.cli.render.terminal import Styled, say, table
 
 EXAMPLES = ROOT / "examples"
 PROFILE = EXAMPLES / "cloudprofile.yaml"
 _GATES = "--feature-gates=KubeReservedDefaults=true"
+_OLDER_SHOOTS = {"shop": "production", "staging": "testing", "sandbox": "evaluation"}
+"""Stored before the webhook is there, and so without its values."""
 
 Submit: TypeAlias = Callable[[Path], tuple[Any, list[str]]]
 """From a file to the admitted Shoot, or to None and the reasons."""
@@ -43,7 +46,7 @@ def main(stay: bool) -> int:
             if stay:
                 return _stay(plane)
             say("Each example goes through: kubectl apply --dry-run=server -f FILE")
-            return _show(submit, gardener.UNKNOWN_RULES if plane.gardener else ())
+            return _show(submit, gardener.UNKNOWN_RULES if plane.gardener else ()) or _roll_out(plane)
         except KeyboardInterrupt:
             return 0 if stay else 130
         finally:
@@ -55,6 +58,10 @@ def _through_api_server(stack: ExitStack, plane: ControlPlane) -> Submit:
     say(f"Starting etcd, kube-apiserver{', gardener-apiserver' * bool(plane.gardener)} and the webhook on loopback ...")
     stack.enter_context(plane)
     plane.kubectl("apply", "-f", "-", stdin=yaml.safe_load(PROFILE.read_text()))
+    for name, purpose in _OLDER_SHOOTS.items():
+        older = yaml.safe_load((EXAMPLES / "shoots/analytics.yaml").read_text())
+        older["metadata"]["name"], older["spec"]["purpose"] = name, purpose
+        plane.kubectl("create", "-f", "-", stdin=older)
     (config := plane.folder / "config.yaml").write_text("reservation: {replaceGardenerDefault: true}")
     flags = (_GATES, f"--config={config}", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
     plane.register(stack.enter_context(Webhook(plane.folder, *flags)).ready().port, plane.certificates.ca)
@@ -103,6 +110,22 @@ def _show(submit: Submit, left_out: Sequence[str] = ()) -> int:
                 ("POOL", "MACHINE TYPE", "CPU", "MEMORY", "PID"), map(_row, shoot["spec"]["provider"]["workers"]), "  "
             )
     return 1 if surprises else 0
+
+
+def _roll_out(plane: ControlPlane) -> int:
+    flags = ["rollout", "--max-shoots=2", "--ignore-windows", "--apply"]
+    where = [f"--config={plane.folder / 'config.yaml'}", f"--kubeconfig={plane.kubeconfig}"]
+    say()
+    say("Three Shoots are older than the webhook. Between the passes, a stand-in for gardenlet reconciles them.")
+    for _ in range(3):
+        for shoot in gardenlet.shoots(plane):
+            gardenlet.reconcile(plane, shoot)
+        say()
+        say(Styled(f"$ shoot-admission {' '.join(flags)}", bold=True))
+        sys.stdout.flush()
+        if status := subprocess.call([*COMMAND, *flags, *where]):
+            return status
+    return 0
 
 
 def _row(worker: dict[str, Any]) -> list[str]:

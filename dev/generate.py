@@ -1,10 +1,12 @@
 """`make generate`: the files in the repository that are made from others."""
 
+import json
 import subprocess
 
 from dev import ROOT
 from dev.programs import require
 from webhook.admission.reservation.formulas import FORMULAS, Node, reserve
+from webhook.cli.commands.schema import config_schema
 from webhook.model.keys import MEMORY
 from webhook.model.quantity import GI
 
@@ -17,10 +19,19 @@ def render_chart(*args: str) -> str:
     return subprocess.run([*command, "--kube-version=1.34.0", *args], check=True, capture_output=True, text=True).stdout
 
 
+def values_schema() -> str:
+    """The chart's, with `featureGates` and `config` taken from the configuration's. The rest is edited in place."""
+    schema, config = json.loads((CHART / "values.schema.json").read_text()), config_schema()
+    del config["properties"]["maxPods"]["properties"]["eniLimitsFile"]  # The value `eniLimits` sets it.
+    schema["properties"] |= {"featureGates": config["properties"].pop("featureGates"), "config": config}
+    return json.dumps(schema, indent=1) + "\n"
+
+
 def write_manifests() -> None:
+    (CHART / "values.schema.json").write_text(values_schema())
     for name in ("rbac", "config", "deployment", "service", "webhooks"):
         lines = render_chart(f"--show-only=templates/{name}.yaml").splitlines(keepends=True)
-        text = "".join(line for line in lines if line.strip() and not line.startswith("# Source:"))
+        text = "".join(f"{line.rstrip()}\n" for line in lines if line.strip() and not line.startswith("# Source:"))
         (ROOT / "manifests" / f"{name}.yaml").write_text(_NOTICE + text.removeprefix("---\n"))
 
 

@@ -42,8 +42,8 @@ spec:
         checksum/config: f2b95f42562b9443109c0051b7e41ae8c79129a8417636a6c3d874146d688860
     spec:
       serviceAccountName: shoot-admission
-      enableServiceLinks: false
       terminationGracePeriodSeconds: 30
+      enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -70,6 +70,10 @@ spec:
       - name: webhook
         image: "shoot-admission:0.1.0"
         imagePullPolicy: IfNotPresent
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
         args:
         - serve
         - --config=/etc/shoot-admission/config/config.yaml
@@ -101,10 +105,6 @@ spec:
           requests:
             cpu: 100m
             memory: 192Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
         volumeMounts:
         - {name: config, mountPath: /etc/shoot-admission/config, readOnly: true}
         - {name: tmp, mountPath: /tmp}

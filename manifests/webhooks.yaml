@@ -16,6 +16,7 @@ webhooks:
   timeoutSeconds: 10
   clientConfig:
     service: {name: shoot-admission, namespace: "shoot-admission", path: /mutate, port: 443}
+  namespaceSelector: {}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -61,6 +62,7 @@ webhooks:
   timeoutSeconds: 10
   clientConfig:
     service: {name: shoot-admission, namespace: "shoot-admission", path: /validate, port: 443}
+  namespaceSelector: {}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -96,6 +98,7 @@ webhooks:
   timeoutSeconds: 10
   clientConfig:
     service: {name: shoot-admission, namespace: "shoot-admission", path: /validate, port: 443}
+  namespaceSelector: {}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]

@@ -27,6 +27,7 @@ def test_the_demo(programs, tmp_path, api_server):
     assert re.search(r"batch +r6i.4xlarge +110m +10007273794 +20k", output)
     assert "[ha-scale-to-zero]" in output
     assert ("straight to the webhook" in output) != api_server
+    assert output.endswith("Nothing is left to do.\n") == ("2 started, 1 waiting" in output) == api_server
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,6 +1,7 @@
 # single:  the Shoots and the webhook are in one cluster.
 # runtime: the Deployment and its Service, for Gardener's runtime cluster.
 # garden:  the webhook configurations and RBAC, for the virtual garden.
+# As a Gardener Extension it is not read: the values under `gardener`, which the operator adds, decide.
 topology: single
 
 # The name of every object. The two releases of a landscape need the same name and namespace.
@@ -18,7 +19,7 @@ featureGates:
   WorkerPoolValidation: true
   MaxPodsDefaults: false
 
-# The rest of the configuration file: selector, reservation, rules, exceptions and so on.
+# The rest of the configuration file: selector, reservation, rules, scopes and so on.
 config: {}
 
 # ENI limits for MaxPodsDefaults: --set-file eniLimits=instance-info.jsonl
@@ -47,13 +48,37 @@ garden:
   # A Secret with the key "token", if the kubeconfig names a token file as Gardener's generic one does.
   tokenSecret: ""
 
+serviceAccount:
+  # false where Gardener's token requestor makes the account.
+  create: true
+
+# `shoot-admission rollout --every`, with an account of its own, NAME-rollout.
+rollout:
+  enabled: false
+  # Without this it only previews, and serves the fleet's gauges. With it, it replaces nodes.
+  apply: false
+  every: 5m
+  # Such as [--max-shoots=10, --purpose=evaluation], or [--withdraw].
+  args: []
+  # In a runtime cluster: as under `garden`, for this account. With a tokenSecret, the chart does not make the account.
+  kubeconfigSecret: ""
+  tokenSecret: ""
+  resources:
+    requests: {cpu: 50m, memory: 192Mi}
+    limits: {memory: 512Mi}
+
+vpa:
+  enabled: false
+  updateMode: Recreate
+  minAllowed: {cpu: 50m, memory: 128Mi}
+
 replicas: 2
 shutdownDelaySeconds: 10
 logLevel: info
 resources:
   requests: {cpu: 100m, memory: 192Mi}
   limits: {memory: 512Mi}
-priorityClassName: ""
+priorityClassName: ""  # As an Extension, the operator's if empty.
 nodeSelector: {}
 tolerations: []
 podAnnotations: {}

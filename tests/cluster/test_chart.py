@@ -4,12 +4,13 @@ import subprocess
 import pytest
 import yaml
 
-from dev import ROOT
-from dev.generate import CHART, render_chart
+from dev import ROOT, chart
+from dev.generate import CHART, render_chart, values_schema
 from webhook import __version__
 from webhook.cli.input.settings import load_config
 
 RUNTIME = "--set=topology=runtime,garden.kubeconfigSecret=generic-token-kubeconfig,garden.tokenSecret=access"
+ROLLOUT = "--set=rollout.enabled=true,rollout.apply=true,vpa.enabled=true"
 EVERYTHING = "--set=certificates.mode=cert-manager,certificates.clientCASecret=callers,"
 EVERYTHING += "monitoring.dashboard=true,monitoring.prometheusOperator=true"
 
@@ -35,12 +36,12 @@ def test_kustomize_installs_the_charts_defaults(plane):
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
 
 
-@pytest.mark.parametrize("values", ["--set=topology=single", RUNTIME, "--set=topology=garden", EVERYTHING])
+@pytest.mark.parametrize("values", ["--set=topology=single", RUNTIME, "--set=topology=garden", EVERYTHING, ROLLOUT])
 def test_it_renders_the_same_twice_and_is_accepted(plane, values):
     assert render_chart(values) == render_chart(values)
     plane.kubectl("apply", "-f", ROOT / "manifests/namespace.yaml")
     for each in objects(values).values():
-        if each["apiVersion"] not in ("cert-manager.io/v1", "monitoring.coreos.com/v1"):
+        if each["apiVersion"] not in ("cert-manager.io/v1", "monitoring.coreos.com/v1", "autoscaling.k8s.io/v1"):
             assert plane.kubectl("create", "--dry-run=server", "--validate=strict", "-f", "-", stdin=each).stderr == ""
         if each["kind"] == "Deployment":  # The namespace enforces the restricted standard, but only on pods.
             pod = {
@@ -94,7 +95,7 @@ def test_bad_values_are_refused(values):
 
 def test_gardeners_two_clusters():
     garden, runtime = objects("--set=topology=garden"), objects(RUNTIME)
-    assert garden.keys().isdisjoint(runtime)
+    assert garden.keys() & runtime.keys() == {("ConfigMap", "shoot-admission")}
     assert garden.keys() | runtime.keys() == objects().keys()
     [hook] = garden["MutatingWebhookConfiguration", "shoot-admission"]["webhooks"]
     assert hook["clientConfig"] == {"url": "https://shoot-admission.shoot-admission.svc/mutate"}
@@ -114,3 +115,25 @@ def test_the_alerts_fire(programs):
     ):
         done = subprocess.run([promtool, *args], capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_values_schema_follows_the_configuration():
+    assert (CHART / "values.schema.json").read_text() == values_schema()
+    render_chart("--set=config.scopes[0].match.providers={azure},config.scopes[0].rules.ha-zones=Off")
+    with pytest.raises(subprocess.CalledProcessError):
+        render_chart("--set=config.scopes[0].match.provider={azure}")
+
+
+def test_the_packaged_chart_renders_the_same(programs, tmp_path):
+    assert chart.main(str(tmp_path)) == 0
+    flags = ["--namespace=shoot-admission", "--kube-version=1.34.0"]
+    command = [programs("helm")["helm"], "template", "shoot-admission", *tmp_path.glob("*.tgz"), *flags]
+    assert subprocess.check_output(command, text=True) == render_chart()
+
+
+def test_the_rollout_is_no_endpoint_of_the_webhook_and_writes_only_if_asked():
+    rendered = objects("--set=rollout.enabled=true")
+    pod = rendered["Deployment", "shoot-admission-rollout"]["spec"]["template"]
+    assert not rendered["Service", "shoot-admission"]["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
+    assert "--apply" not in pod["spec"]["containers"][0]["args"]
+    assert "patch" not in json.dumps(rendered["ClusterRole", "shoot-admission-rollout"])

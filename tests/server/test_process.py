@@ -19,6 +19,7 @@ from dev.generate import CHART
 from dev.process import LOOPBACK, fetch, wait_for
 from dev.webhook import COMMAND, Certificates, Webhook, review
 from tests.support.objects import PROFILE_FILE, profile, shoot
+from webhook.cli.render.rollout import Gauges
 from webhook.pki.certificates import issue
 
 PROFILES = f"--profiles={PROFILE_FILE}"
@@ -60,6 +61,7 @@ def test_the_gate_is_off_by_default_and_the_log_is_json(webhook, certificates):
 
 def test_alerts_and_dashboard_use_only_metrics_that_exist(webhook):
     exposed = set(re.findall(r"^(\w+)[{ ]", fetch(webhook.metrics_port, "GET", "/metrics")[1].decode(), re.MULTILINE))
+    exposed |= {family.name for family in Gauges("", None).registry.collect()}
     for file in (CHART / "files/alerts.yaml", CHART / "files/dashboard.json", ROOT / "docs/operating.md"):
         used = set(re.findall(r"shoot_admission_\w+", file.read_text()))
         assert used

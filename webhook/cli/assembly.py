@@ -45,6 +45,8 @@ class Server:
     certificates: FromFiles | SelfManaged
     client_ca_file: Path | None
     listening: Listening
+    register: tuple[str, str] | None = None
+    """The ConfigMap with the webhook configurations, where the replicas register them."""
 
     def run(self, log_level: str) -> None:
         logs.configure(log_level)
@@ -58,11 +60,13 @@ class Server:
             loops.append(CertificateFiles(identity, certificates.certificate, certificates.key).run)
 
         async with AsyncExitStack() as stack:
-            if isinstance(certificates, SelfManaged) or not self.profiles:
+            if isinstance(certificates, SelfManaged) or not self.profiles or self.register:
                 from webhook.cluster.api import Api
                 from webhook.cluster.certificates import CertificateKeeper
                 from webhook.cluster.profiles import WatchedProfiles
+                from webhook.cluster.registration import Registrar
 
+                keeper = None
                 api = await stack.enter_async_context(Api(self.kubeconfig, self.context))
                 if not self.profiles:
                     source = watched = WatchedProfiles(api)
@@ -74,4 +78,7 @@ class Server:
                         api, certificates.secret, certificates.webhook_config, hosts, overlap, identity.install
                     )
                     loops.append(keeper.run)
+                if self.register:
+                    registrar = Registrar(api, self.register, lambda: keeper.bundle if keeper else b"")
+                    loops.append(lambda: registrar.run(after=(source.synced, identity.installed.wait)))
             await serve(self.listening, self.config, source, identity, loops)

@@ -48,7 +48,7 @@ class Page(msgspec.Struct):
 
 class Api:
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
-        given = kubeconfig or os.environ.get("KUBECONFIG")
+        given = kubeconfig or os.environ.get("GARDEN_KUBECONFIG") or os.environ.get("KUBECONFIG")
         self._in_cluster = not given and not context and "KUBERNETES_SERVICE_HOST" in os.environ
         self._paths, self._context = given or "~/.kube/config", context
         self._configuration = client.Configuration()

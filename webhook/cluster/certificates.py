@@ -45,6 +45,8 @@ class CertificateKeeper:
         self._goal = Goal(hosts, overlap)
         self._state: State | None = None
         self._missing: list[str] = []
+        self.bundle = b""
+        """The CAs that the certificate in use was published under."""
 
     async def run(self) -> NoReturn:
         while True:
@@ -79,7 +81,7 @@ class CertificateKeeper:
             if any([await self._publish(path, each, data[BUNDLE]) for path, each in configurations.items()]):
                 return True
             self._install(data[CERTIFICATE], data[KEY])
-            self._state = state
+            self._state, self.bundle = state, data[BUNDLE]
         if step is None:
             return False
         await self._write(secret, take(step, state, goal, now))

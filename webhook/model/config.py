@@ -43,7 +43,7 @@ def _false_means(word: str) -> BeforeValidator:
 
 
 def _or_off(words: type[StrEnum]) -> WithJsonSchema:
-    return WithJsonSchema({"enum": list(dict.fromkeys([*(each.value for each in words), "off", False]))})
+    return WithJsonSchema({"enum": list(dict.fromkeys([*(each.value for each in words), "off", "Off", False]))})
 
 
 def _not_a_number(value: Any) -> Any:

@@ -36,3 +36,14 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: The serving certificate expires within 14 days, and should have been renewed.
+  - alert: ShootAdmissionRolloutHalted
+    expr: max(shoot_admission_rollout_halted) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: Shoots that the rollout started have failed. Its log names them; repair or hold them.
+  - alert: ShootAdmissionRolloutStuck
+    expr: time() - max(shoot_admission_rollout_last_pass_timestamp_seconds) > 3600
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: No pass of the rollout has come to its end for an hour.

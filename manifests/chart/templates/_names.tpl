@@ -1,3 +1,20 @@
+{{/* gardener-operator names an account to the virtual garden's chart, and a namespace to the runtime's. */}}
+{{- define "shoot-admission.extension" -}}
+{{- $gardener := .Values.gardener | default dict }}
+{{- if dig "virtualCluster" "serviceAccount" "name" "" $gardener }}garden
+{{- else if dig "virtualCluster" "namespace" "" $gardener }}runtime
+{{- end }}
+{{- end }}
+
+{{- define "shoot-admission.topology" -}}
+{{ include "shoot-admission.extension" . | default .Values.topology }}
+{{- end }}
+
+{{/* Where the Shoots are: the namespace of the certificate Secret, the configuration and the Lease. */}}
+{{- define "shoot-admission.gardenNamespace" -}}
+{{ dig "virtualCluster" "namespace" .Release.Namespace (.Values.gardener | default dict) }}
+{{- end }}
+
 {{- define "shoot-admission.labels" -}}
 app.kubernetes.io/name: shoot-admission
 app.kubernetes.io/instance: {{ .Values.name }}
@@ -15,7 +32,7 @@ namespace: {{ .Release.Namespace | quote }}
 {{- end }}
 
 {{- define "shoot-admission.serviceHost" -}}
-{{ .Values.name }}.{{ .Release.Namespace }}.svc
+{{ .Values.name }}.{{ eq (include "shoot-admission.extension" .) "garden" | ternary "garden" .Release.Namespace }}.svc
 {{- end }}
 
 {{- define "shoot-admission.host" -}}

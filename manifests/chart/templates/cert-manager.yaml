@@ -1,4 +1,4 @@
-{{- if and (eq .Values.certificates.mode "cert-manager") (ne .Values.topology "garden") }}
+{{- if and (eq .Values.certificates.mode "cert-manager") (ne (include "shoot-admission.topology" .) "garden") }}
 {{- $name := .Values.name }}
 {{- if not .Values.certificates.issuerRef }}
 apiVersion: cert-manager.io/v1

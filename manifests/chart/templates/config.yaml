@@ -1,4 +1,4 @@
-{{- if ne .Values.topology "garden" }}
+{{- /* In every topology: the pods mount it, and --config-map reads it where the Shoots are. */ -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -9,4 +9,3 @@ data:
   {{- with .Values.eniLimits }}
   eni-limits.json: {{ toJson . }}
   {{- end }}
-{{- end }}

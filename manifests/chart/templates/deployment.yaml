@@ -1,11 +1,18 @@
-{{- if ne .Values.topology "garden" }}
-{{- $runtime := eq .Values.topology "runtime" }}
+{{- if ne (include "shoot-admission.topology" .) "garden" }}
+{{- $runtime := eq (include "shoot-admission.topology" .) "runtime" }}
 {{- $certManager := eq .Values.certificates.mode "cert-manager" }}
-{{- $gardenPath := "/var/run/secrets/gardener.cloud/shoot/generic-kubeconfig" }}
+{{- $extension := include "shoot-admission.extension" . }}
+{{- $mountsKubeconfig := and $runtime (not $extension) }}
+{{- $gardenPath := include "shoot-admission.gardenPath" . }}
+{{- $gardenNamespace := include "shoot-admission.gardenNamespace" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "shoot-admission.metadata" . | nindent 2 }}
+  {{- include "shoot-admission.clusterMetadata" . | nindent 2 }}
+    {{- if $runtime }}
+    high-availability-config.resources.gardener.cloud/type: server
+    {{- end }}
+  namespace: {{ .Release.Namespace | quote }}
 spec:
   replicas: {{ .Values.replicas }}
   revisionHistoryLimit: 3
@@ -19,46 +26,17 @@ spec:
     metadata:
       labels:
         {{- include "shoot-admission.labels" . | nindent 8 }}
-        {{- if $runtime }}
-        networking.gardener.cloud/to-dns: allowed
-        networking.resources.gardener.cloud/to-virtual-garden-kube-apiserver-tcp-443: allowed
-        {{- end }}
-        {{- with .Values.podLabels }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+        {{- include "shoot-admission.podLabels" . | indent 8 }}
       annotations:
-        checksum/config: {{ print (include "shoot-admission.config" .) .Values.eniLimits | sha256sum }}
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+        {{- include "shoot-admission.podAnnotations" . | nindent 8 }}
     spec:
       {{- if $runtime }}
       automountServiceAccountToken: false
       {{- else }}
       serviceAccountName: {{ .Values.name }}
       {{- end }}
-      enableServiceLinks: false
       terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 20 }}
-      {{- with .Values.priorityClassName }}
-      priorityClassName: {{ quote . }}
-      {{- end }}
-      {{- with .Values.nodeSelector }}
-      nodeSelector: {{ toJson . }}
-      {{- end }}
-      {{- with .Values.tolerations }}
-      tolerations: {{ toJson . }}
-      {{- end }}
-      {{- with .Values.image.pullSecrets }}
-      imagePullSecrets:
-      {{- range . }}
-      - name: {{ quote . }}
-      {{- end }}
-      {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "shoot-admission.pod" . | nindent 6 }}
       topologySpreadConstraints:
       {{- range list "topology.kubernetes.io/zone" "kubernetes.io/hostname" }}
       - topologyKey: {{ . }}
@@ -71,10 +49,7 @@ spec:
       {{- end }}
       containers:
       - name: webhook
-        {{- with .Values.image }}
-        image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
-        imagePullPolicy: {{ .pullPolicy }}
-        {{- end }}
+        {{- include "shoot-admission.container" . | nindent 8 }}
         args:
         - serve
         - --config=/etc/shoot-admission/config/config.yaml
@@ -82,14 +57,17 @@ spec:
         - --metrics-port=8080
         - --shutdown-delay={{ .Values.shutdownDelaySeconds }}
         - --log-level={{ .Values.logLevel }}
-        {{- if $runtime }}
+        {{- if $mountsKubeconfig }}
         - --kubeconfig={{ $gardenPath }}/kubeconfig
+        {{- end }}
+        {{- if $extension }}
+        - --register={{ $gardenNamespace }}/{{ .Values.name }}-webhooks
         {{- end }}
         {{- if $certManager }}
         - --tls-cert-file=/etc/shoot-admission/tls/tls.crt
         - --tls-key-file=/etc/shoot-admission/tls/tls.key
         {{- else }}
-        - --cert-secret={{ .Release.Namespace }}/{{ .Values.name }}-certificates
+        - --cert-secret={{ $gardenNamespace }}/{{ .Values.name }}-certificates
         - --webhook-config={{ .Values.name }}
         {{- range include "shoot-admission.certificateHosts" . | fromJsonArray }}
         - --tls-san={{ . }}
@@ -115,14 +93,10 @@ spec:
           timeoutSeconds: 3
         resources:
           {{- toYaml .Values.resources | nindent 10 }}
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
         volumeMounts:
         - {name: config, mountPath: /etc/shoot-admission/config, readOnly: true}
         - {name: tmp, mountPath: /tmp}
-        {{- if $runtime }}
+        {{- if $mountsKubeconfig }}
         - {name: garden, mountPath: {{ $gardenPath }}, readOnly: true}
         {{- end }}
         {{- if $certManager }}
@@ -137,18 +111,9 @@ spec:
       # Keys pass through here on their way into OpenSSL, and must not reach a disk.
       - name: tmp
         emptyDir: {medium: Memory, sizeLimit: 16Mi}
-      {{- if $runtime }}
-      - name: garden
-        projected:
-          sources:
-          - secret:
-              name: {{ required "topology runtime needs garden.kubeconfigSecret" .Values.garden.kubeconfigSecret | quote }}
-              items: [{key: kubeconfig, path: kubeconfig}]
-          {{- with .Values.garden.tokenSecret }}
-          - secret:
-              name: {{ quote . }}
-              items: [{key: token, path: token}]
-          {{- end }}
+      {{- if $mountsKubeconfig }}
+      {{- $kubeconfig := required "topology runtime needs garden.kubeconfigSecret" .Values.garden.kubeconfigSecret }}
+      {{- include "shoot-admission.gardenVolume" (dict "kubeconfig" $kubeconfig "token" .Values.garden.tokenSecret) | nindent 6 }}
       {{- end }}
       {{- if $certManager }}
       - name: tls
@@ -171,4 +136,19 @@ spec:
   selector:
     matchLabels:
       {{- include "shoot-admission.labels" . | nindent 6 }}
+{{- if .Values.vpa.enabled }}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  {{- include "shoot-admission.metadata" . | nindent 2 }}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: {{ .Values.name }}}
+  updatePolicy: {updateMode: {{ .Values.vpa.updateMode | quote }}}
+  resourcePolicy:
+    containerPolicies:
+    - containerName: webhook
+      controlledValues: RequestsOnly
+      minAllowed: {{ toJson .Values.vpa.minAllowed }}
+{{- end }}
 {{- end }}

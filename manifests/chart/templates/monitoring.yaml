@@ -6,7 +6,7 @@ labels:
   {{- toYaml . | nindent 2 }}
   {{- end }}
 {{- end }}
-{{- if and .Values.monitoring.prometheusOperator (ne .Values.topology "garden") }}
+{{- if and .Values.monitoring.prometheusOperator (ne (include "shoot-admission.topology" .) "garden") }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
@@ -15,7 +15,9 @@ metadata:
 spec:
   selector:
     matchLabels:
-      {{- include "shoot-admission.labels" . | nindent 6 }}
+      app.kubernetes.io/instance: {{ .Values.name }}
+    matchExpressions:
+    - {key: app.kubernetes.io/name, operator: In, values: [shoot-admission, shoot-admission-rollout]}
   podMetricsEndpoints:
   - port: metrics
 ---
@@ -27,7 +29,7 @@ metadata:
 spec:
   {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
 {{- end }}
-{{- if and .Values.monitoring.dashboard (ne .Values.topology "garden") }}
+{{- if and .Values.monitoring.dashboard (ne (include "shoot-admission.topology" .) "garden") }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -1,9 +1,9 @@
-{{- if ne .Values.topology "garden" }}
+{{- if ne (include "shoot-admission.topology" .) "garden" }}
 apiVersion: v1
 kind: Service
 metadata:
   {{- include "shoot-admission.metadata" . | nindent 2 }}
-  {{- if eq .Values.topology "runtime" }}
+  {{- if eq (include "shoot-admission.topology" .) "runtime" }}
   annotations:
     networking.resources.gardener.cloud/from-all-webhook-targets-allowed-ports: '[{"protocol":"TCP","port":9443}]'
   {{- end }}

@@ -1,6 +1,6 @@
 {{- define "shoot-admission.configurationMetadata" -}}
 {{ include "shoot-admission.clusterMetadata" . }}
-{{- if and (eq .Values.certificates.mode "cert-manager") (eq .Values.topology "single") }}
+{{- if and (eq .Values.certificates.mode "cert-manager") (eq (include "shoot-admission.topology" .) "single") }}
 annotations:
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ .Values.name }}
 {{- end }}
@@ -12,7 +12,7 @@ admissionReviewVersions: [v1]
 sideEffects: None
 timeoutSeconds: {{ $values.webhook.timeoutSeconds }}
 clientConfig:
-  {{- if eq $values.topology "garden" }}
+  {{- if eq (include "shoot-admission.topology" .root) "garden" }}
   url: https://{{ include "shoot-admission.host" .root }}{{ .path }}
   {{- if eq $values.certificates.mode "cert-manager" }}
   caBundle: {{ required "cert-manager in topology garden needs certificates.caBundle" $values.certificates.caBundle | b64enc }}
@@ -20,9 +20,7 @@ clientConfig:
   {{- else }}
   service: {name: {{ $values.name }}, namespace: {{ .root.Release.Namespace | quote }}, path: {{ .path }}, port: 443}
   {{- end }}
-{{- with $values.webhook.namespaceSelector }}
-namespaceSelector: {{ toJson . }}
-{{- end }}
+namespaceSelector: {{ toJson $values.webhook.namespaceSelector }}
 rules:
 - apiGroups: [core.gardener.cloud]
   apiVersions: [v1beta1]
@@ -57,7 +55,7 @@ matchConditions:
     {{- end }}
 {{- end }}
 
-{{- if ne .Values.topology "runtime" }}
+{{- define "shoot-admission.configurations" -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -83,4 +81,21 @@ webhooks:
   # An unreadable override that slips through is skipped, so profiles need not wait for the webhook.
   failurePolicy: Ignore
   {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "resources" "cloudprofiles, namespacedcloudprofiles") | nindent 2 }}
+{{- end }}
+
+{{- if eq (include "shoot-admission.extension" .) "garden" }}
+# This chart is applied before any pod exists, and put back at each sync. So the replicas register these.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Values.name }}-webhooks
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "shoot-admission.labels" . | nindent 4 }}
+data:
+  {{- range include "shoot-admission.configurations" . | splitList "\n---\n" }}
+  {{ (fromYaml .).kind }}: {{ fromYaml . | toJson | toJson }}
+  {{- end }}
+{{- else if ne (include "shoot-admission.topology" .) "runtime" }}
+{{ include "shoot-admission.configurations" . }}
 {{- end }}

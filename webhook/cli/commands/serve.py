@@ -28,6 +28,12 @@ _FILE, _PORT = click.Path(readable=False, path_type=Path), click.IntRange(0, 655
     help="Manage certificates in this Secret instead.",
 )
 @click.option("--webhook-config", metavar="NAME", help="The two webhook configurations whose caBundle to keep.")
+@click.option(
+    "--register",
+    metavar="NS/NAME",
+    callback=options.namespaced_name,
+    help="Create the webhook configurations in this ConfigMap once ready, and keep them so.",
+)
 @click.option("--tls-san", "hosts", multiple=True, metavar="HOST", help="A name in the certificate. Repeatable.")
 @click.option(
     "--ca-overlap",
@@ -57,6 +63,7 @@ def command(
     tls_key_file: Path | None,
     cert_secret: tuple[str, str] | None,
     webhook_config: str | None,
+    register: tuple[str, str] | None,
     hosts: tuple[str, ...],
     ca_overlap: int,
     client_ca_file: Path | None,
@@ -89,4 +96,5 @@ def command(
         certificates=certificates,
         client_ca_file=client_ca_file,
         listening=assembly.Listening(host, port, metrics_port, shutdown_delay),
+        register=register,
     ).run(log_level)

@@ -1,0 +1,268 @@
+"""A fleet goes onto the webhook's values and off them again, through a real API server."""
+
+import json
+import random
+import subprocess
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import yaml
+
+from dev import gardenlet
+from dev.control_plane import NAMESPACE, SHOOTS
+from dev.generate import render_chart
+from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
+from dev.webhook import COMMAND, Webhook
+from tests.support.objects import RECORD, ROLLOUT, STATIC, block, pool, reserved, shoot, workers
+
+CONFIG = "{featureGates: {KubeReservedDefaults: true}, reservation: {replaceGardenerDefault: true}}"
+MAX_SHOOTS, MAX_NODES = 60, 420
+LEASE = "lease/shoot-admission-rollout"
+
+
+class Fleet:
+    def __init__(self, plane):
+        self.plane, self.config = plane, plane.folder / "config.yaml"
+        self.config.write_text(CONFIG)
+        self.flags = [f"--kubeconfig={plane.kubeconfig}", f"--config={self.config}"]
+        self.replacements, self.applied = Counter(), {}
+
+    def store(self, documents):
+        """As they were before the webhook: it is registered only for Shoots with a label, which comes later."""
+        for document in documents:
+            status, body = self.plane.request("POST", SHOOTS, document)
+            assert status == 201, body
+        self.plane.kubectl("label", "shoots", "--all", "seen=true", "--overwrite")
+        self.reconcile()
+        self.replacements.clear()
+
+    def shoots(self):
+        return {each["metadata"]["name"]: each for each in gardenlet.shoots(self.plane)}
+
+    def changed_pools(self, document):
+        was = self.applied.get(document["metadata"]["name"], document)
+        return [name for name in workers(document) if reserved(document, name) != reserved(was, name)]
+
+    def reconcile(self, skip=lambda name: False, **outcome):
+        for name, each in self.shoots().items():
+            if not gardenlet.is_reconciled(each) and not skip(name):
+                self.replacements.update((name, changed) for changed in self.changed_pools(each))
+                self.applied[name] = each
+                gardenlet.reconcile(self.plane, each, **outcome)
+
+    def assert_budgets_hold(self):
+        awake = [each for each in self.shoots().values() if "hibernation" not in each["spec"]]
+        flying = [[workers(each)[name]["maximum"] for name in self.changed_pools(each)] for each in awake]
+        assert sum(map(bool, flying)) <= MAX_SHOOTS
+        assert sum(map(sum, flying)) <= MAX_NODES
+
+    def run(self, *args, status=0):
+        done = subprocess.run([*COMMAND, *args[:1], *self.flags, *args[1:]], capture_output=True, text=True)
+        assert done.returncode == status, done.stderr + done.stdout[-2000:]
+        return done
+
+    def rollout(self, *args, status=0):
+        return {
+            each["name"]: each
+            for each in json.loads(self.run("rollout", "-o", "json", *args, status=status).stdout)["shoots"]
+        }
+
+    def states(self, *args):
+        return {name: each["state"] for name, each in self.rollout(*args).items()}
+
+
+@pytest.fixture(scope="module")
+def served(plane):
+    fleet = Fleet(plane)
+    with Webhook(plane.folder, *fleet.flags, *plane.certificates.flags).ready() as webhook:
+        plane.register(webhook.port, plane.certificates.ca, label="seen")
+        probe = shoot(metadata={"labels": {"seen": "true"}})
+        wait_for(lambda: RECORD.encode() in plane.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhook")
+        yield fleet
+
+
+@pytest.fixture
+def fleet(served):
+    served.plane.request("DELETE", SHOOTS)
+    served.plane.kubectl("delete", LEASE, "--ignore-not-found")
+    served.applied.clear()
+    return served
+
+
+def older(name, *pools, **spec):
+    return shoot(*pools, name=name, kubelet={"kubeReserved": STATIC}, **spec)
+
+
+def varied(index):
+    rng = random.Random(index)
+    types = rng.choices(["m6i.large", "m6i.xlarge", "r6i.4xlarge"], k=rng.randint(1, 3))
+    pools = [pool(name, each, maximum=rng.randint(1, 9)) for name, each in zip("abc", types, strict=False)]
+    if index % 10 == 0:
+        pools.append(pool("own", kubelet={"kubeReserved": {"cpu": "1", "memory": "3Gi", "pid": "9k"}}))
+    spec = rng.choice([{}, {}, {"hibernation": {"enabled": True}}, {"maintenance": {"confineSpecUpdateRollout": True}}])
+    return older(f"s{index}", *pools, purpose=rng.choice(["evaluation", "testing", "production"]), **spec)
+
+
+def test_300_shoots_go_in_and_out(fleet):
+    manifests = [varied(index) for index in range(300)]
+    fleet.store(manifests)
+    budgets, rng = ["--apply", f"--max-shoots={MAX_SHOOTS}", f"--max-nodes={MAX_NODES}"], random.Random(1)
+    ours = {(each["metadata"]["name"], name) for each in manifests for name in workers(each) if name != "own"}
+
+    def until_done(*args):
+        for _ in range(30):
+            if not fleet.rollout(*budgets, *args):
+                return
+            fleet.assert_budgets_hold()
+            fleet.reconcile(skip=lambda _: rng.random() < 0.15)
+        pytest.fail("the rollout does not end")
+
+    # A kill in the middle of a pass, while a tenant edits Shoots.
+    with Process([*COMMAND, "rollout", *fleet.flags, *budgets], fleet.plane.folder / "killed.log") as killed:
+        labelling = subprocess.Popen(
+            [
+                fleet.plane.kubectl_path,
+                fleet.flags[0],
+                f"--cache-dir={fleet.plane.folder}",
+                "label",
+                "shoot",
+                "--all",
+                "a=b",
+            ],
+            stdout=subprocess.DEVNULL,
+        )
+        wait_for(lambda: fleet.plane.request("GET", SHOOTS)[1].count(ROLLOUT.encode()) > 20, "writes")
+        killed.popen.kill()
+        assert labelling.wait() == 0
+    first = fleet.rollout(*budgets)
+    fleet.assert_budgets_hold()
+
+    # A failure halts it, also once a whole manifest has dropped the annotation, until a hold excuses it.
+    stored = fleet.shoots()
+    victim = next(
+        name for name in first if fleet.changed_pools(stored[name]) and "hibernation" not in stored[name]["spec"]
+    )
+    fleet.reconcile(skip=lambda name: name != victim, state="Failed")
+    whole = manifests[int(victim[1:])]
+    fleet.plane.kubectl(
+        "replace", "-f", "-", stdin=whole | {"metadata": whole["metadata"] | {"labels": {"seen": "true"}}}
+    )
+    fleet.reconcile(skip=lambda name: name == victim)
+    halted = fleet.rollout(*budgets, status=1)
+    assert Counter(each["state"] for each in halted.values()).keys() == {"failed", "waiting"}
+    assert halted[victim]["state"] == "failed"
+    fleet.plane.kubectl("annotate", "shoot", victim, "shoot-admission/hold=true")
+    assert "started" in fleet.states(*budgets).values()
+    fleet.plane.kubectl("annotate", "shoot", victim, "shoot-admission/hold-")
+    gardenlet.reconcile(fleet.plane, fleet.shoots()[victim])
+
+    until_done()
+    assert fleet.replacements == dict.fromkeys(ours, 1)
+    assert json.loads(fleet.run("audit", "-o", "json").stdout)["summary"]["missingMemoryBytes"] == 0
+    fleet.run("audit", "--fail-on=owned", status=1)
+
+    fleet.replacements.clear()
+    until_done("--withdraw")
+    assert fleet.replacements == dict.fromkeys(ours, 1)
+    fleet.run("audit", "--fail-on=owned")
+    assert {name: each["spec"] for name, each in fleet.shoots().items()} == {
+        each["metadata"]["name"]: each["spec"] for each in manifests
+    }
+
+
+def window(hours_from_now):
+    begin = datetime.now(UTC) + timedelta(hours=hours_from_now)
+    return {"timeWindow": {"begin": f"{begin:%H%M%S}+0000", "end": f"{begin + timedelta(hours=2):%H%M%S}+0000"}}
+
+
+def test_who_may_start_and_in_what_order(fleet):
+    fleet.store(
+        [
+            older("production", purpose="production", maintenance=window(-1)),
+            older("small"),
+            older("large", pool(type="r6i.4xlarge")),
+            older("asleep", purpose="production", hibernation={"enabled": True}, maintenance=window(5)),
+            older("closed", maintenance=window(5)),
+            older("confined", purpose="testing", maintenance=window(5) | {"confineSpecUpdateRollout": True}),
+            older("held", annotations={"shoot-admission/hold": "true"}),
+            older("sick"),
+        ]
+    )
+    gardenlet.reconcile(fleet.plane, before := fleet.shoots()["sick"], healthy=False)
+    before, preview = fleet.shoots(), fleet.rollout()
+    assert fleet.shoots() == before
+    ready = [name for name, each in preview.items() if each["state"] == "ready"]
+    assert ready == ["asleep", "large", "small", "confined", "production"]
+    for name, reason in {"closed": "maintenance window", "held": "hold", "sick": "not healthy"}.items():
+        assert reason in preview[name]["reason"]
+    assert fleet.states("--ignore-windows")["closed"] == "ready"
+    assert fleet.states("--min-change=100%") == {"large": "ready"}
+    assert fleet.states("--purpose=testing", "--apply") == {"confined": "started"}
+
+    # Gardener observes the generation of a confined Shoot at once, and reconciles it in the window.
+    confined = fleet.shoots()["confined"]
+    confined["status"]["observedGeneration"] = confined["metadata"]["generation"]
+    assert fleet.plane.request("PUT", f"{SHOOTS}/confined/status", confined)[0] == 200
+    states = fleet.states("--max-shoots=1")
+    assert (states["confined"], states["large"], states["asleep"]) == ("rolling", "waiting", "ready")
+    gardenlet.reconcile(fleet.plane, fleet.shoots()["confined"], healthy=False)
+    assert fleet.rollout(status=1)["confined"]["state"] == "failed"
+
+
+def test_a_shoot_beyond_the_node_budget_goes_pool_by_pool(fleet):
+    fleet.store([older("s", pool("a", maximum=6), pool("b", "r6i.4xlarge", maximum=6), pool("c", maximum=50))])
+    for expected in ("b", "a"):
+        assert fleet.rollout("--max-nodes=10", "--apply")["s"]["pools"] == [expected]
+        fleet.reconcile()
+    assert 'beyond --max-nodes by itself: pool "c"' in fleet.rollout("--max-nodes=10", "--apply")["s"]["reason"]
+    assert block(fleet.shoots()["s"], "c") is None
+
+
+def test_it_writes_nothing_where_the_webhook_would_differ_from_the_preview(fleet, tmp_path):
+    fleet.store([older("s")])
+    (other := tmp_path / "other.yaml").write_text("reservation: {formula: aks, replaceGardenerDefault: true}")
+    before = fleet.shoots()
+    assert "use the deployed configuration" in fleet.rollout("--apply", f"--config={other}")["s"]["reason"]
+    fleet.plane.kubectl("label", "shoot/s", "seen-")
+    assert "did not take the request" in fleet.rollout("--apply")["s"]["reason"]
+    assert fleet.shoots()["s"]["spec"] == before["s"]["spec"]
+
+
+def test_the_deployed_configuration_and_a_stored_shoot(fleet):
+    fleet.store([older("s")])
+    fleet.plane.kubectl("create", "configmap", "deployed", f"--from-file=config.yaml={fleet.config}")
+    flags = [fleet.flags[0], f"--config-map={NAMESPACE}/deployed"]
+
+    def run(*args):
+        return subprocess.run([*COMMAND, *args, *flags], check=True, capture_output=True, text=True)
+
+    audit = json.loads(run("audit", "-o", "json").stdout)
+    assert (audit["configuration"], audit["summary"]["missingMemoryBytes"] > 0) == (
+        f"ConfigMap {NAMESPACE}/deployed",
+        True,
+    )
+    explained = run("explain", f"{NAMESPACE}/s")
+    assert "ConfigMap" in explained.stderr
+    assert "memory    1Gi" in explained.stdout
+
+
+def test_the_charts_rollout_runs_with_its_own_account(fleet, programs):
+    programs("helm")
+    fleet.store([older("s")])
+    fleet.plane.kubectl("create", "namespace", "shoot-admission")
+    rendered = render_chart(
+        "--set=rollout.enabled=true,rollout.apply=true,rollout.every=1s", "-s", "templates/rollout.yaml"
+    )
+    fleet.plane.kubectl("apply", "-n", "shoot-admission", "-f", "-", stdin=rendered)
+    token = fleet.plane.kubectl("create", "token", "-n", "shoot-admission", "shoot-admission-rollout").stdout.strip()
+    [*_, deployment] = yaml.safe_load_all(rendered)
+    port, kubeconfig = free_port(), fleet.plane.write_kubeconfig("rollout", {"token": token})
+    local = [fleet.flags[1], f"--kubeconfig={kubeconfig}", f"--host={LOOPBACK}", f"--metrics-port={port}"]
+    command = [*COMMAND, *deployment["spec"]["template"]["spec"]["containers"][0]["args"], *local]
+    with Process(command, fleet.plane.folder / "rollout.log") as running:
+        for line in ('rollout_shoots{state="rolling"} 1.0', 'fleet_pools{adoption="adopted"} 1.0'):
+            running.wait_until(lambda line=line: line.encode() in fetch(port, "GET", "/metrics")[1], line)
+        assert "Lease" in fleet.run("rollout", "--apply", "--lease-namespace=shoot-admission", status=2).stderr
+        running.popen.terminate()
+        assert running.popen.wait(20) == 0
