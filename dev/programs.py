@@ -13,8 +13,10 @@ from dev import ROOT
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kubectl")
 _CACHE = ROOT / ".cache" / "programs"
 _CONDA_FORGE = {
+    "actionlint": "actionlint",
     "etcd": "etcd",
     "kube-apiserver": "kubernetes-server=1.34.3",
+    "kube-scheduler": "kubernetes-server=1.34.3",
     "kubectl": "kubernetes-client=1.34.3",
     "helm": "kubernetes-helm",
     "opa": "opa",

@@ -16,7 +16,6 @@ webhooks:
   timeoutSeconds: 10
   clientConfig:
     service: {name: shoot-admission, namespace: "shoot-admission", path: /mutate, port: 443}
-  namespaceSelector: {}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -62,7 +61,6 @@ webhooks:
   timeoutSeconds: 10
   clientConfig:
     service: {name: shoot-admission, namespace: "shoot-admission", path: /validate, port: 443}
-  namespaceSelector: {}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -98,7 +96,6 @@ webhooks:
   timeoutSeconds: 10
   clientConfig:
     service: {name: shoot-admission, namespace: "shoot-admission", path: /validate, port: 443}
-  namespaceSelector: {}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]

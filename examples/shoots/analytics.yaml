@@ -20,10 +20,12 @@ spec:
       maximum: 6
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}
     - name: batch
       machine: {type: r6i.4xlarge}
       minimum: 0
       maximum: 10
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}
       annotations: {shoot-admission/ha: "false"}
       systemComponents: {allow: false}

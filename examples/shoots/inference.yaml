@@ -16,11 +16,13 @@ spec:
       maximum: 6
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}
     - name: arm
       machine: {type: m7g.xlarge, architecture: arm64}
       minimum: 1
       maximum: 4
       zones: [eu-west-1a]
+      volume: {type: gp3, size: 50Gi}
       kubernetes:
         kubelet:
           kubeReserved: {cpu: 200m}
@@ -29,4 +31,5 @@ spec:
       minimum: 0
       maximum: 2
       zones: [eu-west-1a, eu-west-1b]
+      volume: {type: gp3, size: 50Gi}
       systemComponents: {allow: false}

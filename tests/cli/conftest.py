@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from tests.support.objects import PROFILE_FILE
 from webhook.cli.main import cli
 
-_NEED_PROFILES = ("check", "explain", "audit", "fit", "calibrate")
+_NEED_PROFILES = ("check", "plan", "explain", "audit", "fit", "calibrate")
 
 
 @pytest.fixture(autouse=True)

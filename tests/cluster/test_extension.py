@@ -11,7 +11,7 @@ import yaml
 
 from dev.control_plane import SHOOTS, ControlPlane
 from dev.generate import CHART, render_chart
-from dev.process import LOOPBACK, wait_for
+from dev.process import LOOPBACK, free_port, wait_for
 from dev.webhook import COMMAND, Webhook
 from tests.support.objects import EXAMPLES, LARGE, pool, reserved, shoot
 from tests.support.relay import Relay
@@ -148,9 +148,10 @@ def test_no_admission_fails_from_the_install_to_the_deletion(plane, runtime):
 @pytest.mark.parametrize("selector", [[], ["--set=webhook.namespaceSelector.matchLabels.a=b"]])
 def test_helm_upgrade_ends_the_outage_runbook(runtime, programs, selector):
     runbook = (EXAMPLES.parent / "docs/operating.md").read_text().partition("## When the webhook is down")[2]
-    exemption = runbook.partition("```sh")[2].partition("```")[0]
+    exemption, its_end = (each.partition("```")[0] for each in runbook.split("```sh")[1:3])
     helm = [programs("helm")["helm"], f"--kubeconfig={runtime.kubeconfig}", "-n", "plain"]
     upgrade = [*helm, "upgrade", "--install", "plain", CHART, "--set=topology=garden", *selector, "--create-namespace"]
+    upgrade.append(f"--set=webhook.host={LOOPBACK}:{free_port()}")
     subprocess.run(upgrade, check=True, capture_output=True)
     before = [each["webhooks"] for each in configurations(runtime)]
 
@@ -159,6 +160,7 @@ def test_helm_upgrade_ends_the_outage_runbook(runtime, programs, selector):
     kubectl = f'kubectl() {{ {runtime.kubectl_path} {flags} "$@"; }}'
     subprocess.run(["sh", "-ec", f"{kubectl}\n{exemption}"], check=True, capture_output=True)
     assert "garden-urgent" in json.dumps(configurations(runtime))
+    subprocess.run(["sh", "-ec", f"{kubectl}\n{its_end}"], check=True, capture_output=True)
     done = subprocess.run(upgrade, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert [each["webhooks"] for each in configurations(runtime)] == before

@@ -14,7 +14,7 @@ from webhook.model.bulk import allow_deep_nesting
 from webhook.model.errors import InputError
 
 _COMMANDS = (
-    *("check", "explain", "audit", "rollout", "reserve", "fit", "calibrate", "pools"),
+    *("check", "plan", "explain", "audit", "rollout", "reserve", "fit", "calibrate", "pools"),
     *("serve", "certs", "schema", "completion"),
 )
 _EXIT_BROKEN_PIPE, _EXIT_INTERRUPTED = 141, 130

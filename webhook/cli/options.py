@@ -132,6 +132,9 @@ def output(*formats: str) -> _Decorator:
 
 
 old_shoots = click.option("--old", type=PATH, multiple=True, help="The stored Shoots, to judge an UPDATE of them.")
+gardener_stamp = click.option(
+    "--gardener-stamp/--no-gardener-stamp", "stamp", default=True, help="Whether ShootResourceReservation is on."
+)
 exclude = click.option("--exclude", metavar="GLOB", multiple=True, help="Paths to leave out. Repeatable.")
 stdin_filename = click.option("--stdin-filename", metavar="FILE", help="The file that findings in - point at.")
 

@@ -79,6 +79,8 @@ class Profile:
     parent: ProfileRef | None = None
     own_bytes: int = 0
     """The length of its overrides and of the lists in its `spec`, as JSON."""
+    text: bytes = field(default=b"", repr=False)
+    """The whole object, for `offer_of`. The server does not keep it."""
     parent_profile: "Profile | None" = None
     _winners: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False, repr=False)
 

@@ -1,6 +1,7 @@
 """Profiles from JSON, at a bounded cost. NamespacedCloudProfiles share what their status repeats of their parent."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -118,9 +119,13 @@ _shared_regions: WeakValueDictionary[bytes, _Regions] = WeakValueDictionary()
 
 def read_profile(document: Mapping[str, Any]) -> Profile:
     try:
-        return parse_profile(document["kind"], msgspec.json.encode(document))
+        return parse_whole(document["kind"], msgspec.json.encode(document))
     except UnicodeError:
         raise InputError("a string holds half of a surrogate pair") from None
+
+
+def parse_whole(kind: str, text: bytes) -> Profile:
+    return replace(parse_profile(kind, text), text=text)
 
 
 def identify(kind: str, text: Json) -> tuple[ProfileRef, str]:

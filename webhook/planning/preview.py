@@ -1,12 +1,13 @@
 """What submitting a Shoot would do: the API server's two calls, without the API server."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from webhook.admission.mutation import Mutation, mutate
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, limit_rulings
-from webhook.gardener.effects import Effects, PoolEffect
+from webhook.gardener.effects import Effect, Effects, PoolEffect
 from webhook.model.config import Config
 from webhook.model.shoot import Shoot
 
@@ -18,9 +19,18 @@ class Preview:
     rulings: list[Ruling]
     stored: bool = False
     """Nothing is submitted: this is the Shoot as it is."""
+    notes: Sequence[str] = ()
+    """What could not be known."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """The pools that this puts in doubt, and why."""
 
     def effects(self) -> list[PoolEffect]:
-        return Effects(self.mutated.old, self.mutated.shoot).all()
+        return [
+            PoolEffect(each.name, Effect.MAY_BE_REPLACED, (self.doubts[each.name],))
+            if each.effect is Effect.KEPT and each.name in self.doubts
+            else each
+            for each in Effects(self.mutated.old, self.mutated.shoot).all()
+        ]
 
 
 def preview(submission: Submission, config: Config, validator: Validator, today: date) -> Preview:

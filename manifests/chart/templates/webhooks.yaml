@@ -20,7 +20,9 @@ clientConfig:
   {{- else }}
   service: {name: {{ $values.name }}, namespace: {{ .root.Release.Namespace | quote }}, path: {{ .path }}, port: 443}
   {{- end }}
-namespaceSelector: {{ toJson $values.webhook.namespaceSelector }}
+{{- with $values.webhook.namespaceSelector }}
+namespaceSelector: {{ toJson . }}
+{{- end }}
 rules:
 - apiGroups: [core.gardener.cloud]
   apiVersions: [v1beta1]

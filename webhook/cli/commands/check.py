@@ -8,6 +8,7 @@ from webhook.cli.render import check, reports
 from webhook.cli.render.terminal import finish
 from webhook.cli.results import Judge
 from webhook.model.config import Config
+from webhook.planning.landscape import Landscape
 
 _FORMATS = {
     "text": check.as_text,
@@ -27,6 +28,8 @@ _FORMATS = {
 @click.option(
     "--changed", is_flag=True, help="As for pre-commit: a file stands for its kustomization, and may have no Shoot."
 )
+@click.option("--gardener", is_flag=True, help="With Gardener's own defaults and checks.")
+@options.gardener_stamp
 @options.output(*_FORMATS)
 @options.profile_sources
 @options.configuration()
@@ -36,6 +39,8 @@ def command(
     exclude: tuple[str, ...],
     stdin_filename: str | None,
     changed: bool,
+    gardener: bool,
+    stamp: bool,
     output: str,
     where: Where,
     config: Config,
@@ -51,5 +56,7 @@ def command(
     manifests = Manifests(files, exclude=exclude, stdin_name=stdin_filename, changed=changed)
     with Submissions(manifests, Stored(old, exclude), where) as submissions:
         judge = Judge(submissions, config, needed_in=() if changed else files)
-        _FORMATS[output](judge.results(), submissions.errors)
+        _FORMATS[output](
+            judge.results(Landscape(config, judge.now, stamp).put if gardener else None), submissions.errors
+        )
     finish(submissions.errors, judge.denied)

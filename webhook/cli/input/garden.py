@@ -25,7 +25,7 @@ class Garden:
     def profile(self, ref: ProfileRef) -> Profile | None:
         """One by one, since a project's members may not list the profiles of other projects."""
         try:
-            return self.wait(fetch_profile(self.api, ref))
+            return self.wait(fetch_profile(self.api, ref, whole=True))
         except InputError as error:
             raise InputError(f"{ref}: {error}") from None
 

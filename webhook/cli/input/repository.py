@@ -124,7 +124,7 @@ def _is_chart(folder: str) -> bool:
 
 
 def _chart_advice(folder: str) -> str:
-    return f"this is a Helm chart; pipe it in: helm template {folder} | shoot-admission check -"
+    return f"this is a Helm chart; pipe it in: helm template {folder} | shoot-admission check - (or plan -)"
 
 
 def _is_excluded(path: str, exclude: Sequence[str]) -> bool:

@@ -51,7 +51,7 @@ class Sources(ExitStack):
         # A NamespacedCloudProfile in Git may have its parent, and other Shoots' profiles, in the cluster.
         self._only_files = any(each.ref.kind == CLOUD_PROFILE for each in from_files) and not over_cluster
         self._from_files = list(dict.fromkeys(each.ref for each in from_files))
-        self._announces = announces
+        self.announces = announces
         self._files = from_files
         self.forget_profiles()
 
@@ -68,7 +68,7 @@ class Sources(ExitStack):
             garden = self.enter_context(connect(self._where.kubeconfig, self._where.context))
         except InputError as error:
             raise InputError(f"{error}; give files (profiles with --profiles), or --kubeconfig") from None
-        if self._announces:
+        if self.announces:
             say(f"configuration: {configuration_used()}", err=True)
         return garden
 

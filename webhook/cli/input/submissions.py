@@ -29,6 +29,10 @@ class Stored:
                 )
             manifests.raise_errors()
 
+    @property
+    def count(self) -> int:
+        return sum(map(len, self._by_name.values()))
+
     def counterpart(self, shoot: Shoot) -> Shoot | None:
         """By namespace and name. If one side leaves its namespace to kubectl, by name alone."""
         name = shoot.metadata.name
@@ -83,6 +87,10 @@ class Submissions(ExitStack):
             parent = self.sources.profile(profile.parent) if profile.parent else None
             was = self.stored.profiles.get(profile.ref)
             yield profile.merged_with(parent), was and was.merged_with(parent), origin
+
+    def absent(self) -> Iterator[Shoot]:
+        """Those of `--old` that the files lack. After an error, they may be in the file that could not be read."""
+        return iter(()) if self.errors else self.stored.unpaired()
 
     def require_a_shoot(self, paths: Sequence[str]) -> None:
         if not self.count and not self.errors:

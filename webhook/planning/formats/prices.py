@@ -1,6 +1,7 @@
 """Hourly prices of machine types."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from pydantic import BeforeValidator, Field
 from webhook.model.base import Model
 from webhook.model.markup.documents import Document
 from webhook.model.text import describe
+
+HOURS_A_MONTH = 730
 
 
 def _no_boolean(value: Any) -> Any:
@@ -30,6 +33,24 @@ class Price(Model):
             and "linux" in self.os.casefold()
             and (capacity_type is None or _word(capacity_type) == _word(self.capacity_type))
         )
+
+
+class PriceList:
+    def __init__(self, prices: Iterable[Price]) -> None:
+        self._by_type: dict[str, list[Price]] = defaultdict(list)
+        for price in prices:
+            self._by_type[price.instance_type.strip()].append(price)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_type)
+
+    def hourly(self, region: str, machine_type: str) -> float | None:
+        """On demand, which is what a pool pays unless it asks otherwise; else of any kind."""
+        listed = self._by_type.get(machine_type, ())
+        for kind in ("on-demand", None):
+            if found := [each.hourly_price for each in listed if each.applies(region, kind)]:
+                return min(found)
+        return None
 
 
 def read_prices(documents: Iterable[Document]) -> list[Price]:

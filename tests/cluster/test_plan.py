@@ -1,0 +1,83 @@
+"""`plan` against a cluster says what the same client then does."""
+
+import json
+import subprocess
+
+import pytest
+
+from dev.control_plane import NAMESPACE
+from dev.webhook import COMMAND, Webhook
+from tests.support import gardener
+from tests.support.kubectl import VERBS, RealShoot
+from tests.support.objects import namespaced_profile, pool, shoot, workers
+
+VOLUME = {"volume": {"type": "gp3", "size": "50Gi"}}
+
+
+@pytest.fixture(scope="module")
+def cluster(landscape_plane):
+    plane = landscape_plane
+    flags = f"--kubeconfig={plane.kubeconfig}", "--feature-gates=KubeReservedDefaults=true"
+    with Webhook(plane.folder, *flags, *plane.certificates.flags).ready() as webhook:
+        plane.register(webhook.port, plane.certificates.ca)
+        plane.wait_for_webhooks()
+        yield plane
+
+
+def plan(plane, *documents, flags=(), status=0, kubeconfig=None):
+    command = [*COMMAND, "plan", "-", "-o", "json", f"--kubeconfig={kubeconfig or plane.kubeconfig}", *flags]
+    done = subprocess.run(
+        command, input=json.dumps(list(map(plane.adapted, documents))), capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stderr + done.stdout
+    return json.loads(done.stdout)["shoots"][0] if status < 2 else done.stderr
+
+
+@pytest.mark.parametrize("client", VERBS)
+def test_the_plan_is_what_happens(cluster, client):
+    own = {"evictionHard": {"memoryAvailable": "200Mi"}}
+    old = shoot(pool(**VOLUME), pool("b", kubelet=own, **VOLUME), pool("c", **VOLUME), name=client)
+    new = shoot(pool(maximum=5, **VOLUME), pool("b", **VOLUME), name=client)
+    assert plan(cluster, old)["action"] == "create"
+    subject = RealShoot(cluster, client, client)
+    assert subject.offer(old), subject.warnings
+    before = subject.stored
+    assert plan(cluster, old)["action"] == "unchanged"
+    planned = {each["name"]: each["action"] for each in plan(cluster, new)["pools"]}
+    assert planned == {"a": "resize", "b": "replace", "c": "remove"}
+    assert (
+        cluster.kubectl("get", "shoot", client, "-o=jsonpath={.metadata.resourceVersion}").stdout
+        == before["metadata"]["resourceVersion"]
+    )
+    assert subject.offer(new), subject.warnings
+    assert (gardener.replaced(before, subject.stored), list(workers(subject.stored))) == ({"b"}, ["a", "b"])
+
+
+def test_a_denial_keeps_its_rule_and_its_field(cluster):
+    denied = shoot(pool(ha="true", minimum=3, **VOLUME))
+    del denied["metadata"]["namespace"]
+    found = plan(cluster, denied, status=1)
+    assert found["namespace"] == NAMESPACE
+    assert ("ha-zones", "spec.provider.workers[0].zones") in [
+        (each["rule"], each["field"]) for each in found["findings"]
+    ]
+
+
+def test_a_reader_can_plan_on_the_client(cluster):
+    resources = "--resource=shoots,cloudprofiles"
+    cluster.kubectl("create", "clusterrole", "reader", "--verb=get", resources)
+    cluster.kubectl("create", "serviceaccount", "reader")
+    cluster.kubectl(
+        "create", "clusterrolebinding", "reader", "--clusterrole=reader", f"--serviceaccount={NAMESPACE}:reader"
+    )
+    reader = cluster.write_kubeconfig("reader", {"token": cluster.kubectl("create", "token", "reader").stdout.strip()})
+    assert "--dry-run client" in plan(cluster, shoot(pool(**VOLUME)), status=2, kubeconfig=reader)
+    assert plan(cluster, shoot(pool(**VOLUME)), flags=["--dry-run=client"], kubeconfig=reader)["action"] == "create"
+
+
+def test_a_namespaced_profile_in_git_finds_its_parent(cluster):
+    if cluster.gardener:
+        pytest.skip("it is too old for NamespacedCloudProfiles")
+    own = namespaced_profile(machineTypes=[{"name": "custom", "cpu": "4", "memory": "16Gi"}])
+    user = shoot(pool(type="custom", **VOLUME), pool("b", **VOLUME), cloudProfile={"kind": own["kind"], "name": "own"})
+    assert plan(cluster, own, user, flags=["--dry-run=client"])["allowed"]

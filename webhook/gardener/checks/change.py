@@ -1,0 +1,44 @@
+"""What a check looks at, and what it finds."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from webhook.model.offer import Offer
+from webhook.model.outline import WORKERS_PATH
+from webhook.model.settings import dig
+from webhook.model.shoot import Shoot, Worker
+from webhook.model.text import quote
+
+
+class Refusal(NamedTuple):
+    rule: str
+    field: str
+    message: str
+
+
+class Pool(NamedTuple):
+    position: int
+    worker: Worker
+    stored: Worker | None
+    document: Any
+    stored_document: Any
+    """For the fields that the webhook has no need to read."""
+
+    def refuse(self, rule: str, field: str, message: str) -> Refusal:
+        path = f"{WORKERS_PATH}[{self.position}].{field}".removesuffix(".")
+        return Refusal(rule, path, f"pool {quote(self.worker.name)}: {message}")
+
+
+class Change:
+    def __init__(self, shoot: Shoot, old: Shoot | None, offer: Offer, now: datetime) -> None:
+        self.shoot, self.old, self.offer, self.now = shoot, old, offer, now
+        self.document = shoot.document()
+
+    def pools(self) -> Iterator[Pool]:
+        stored = self.old.workers_by_name() if self.old else {}
+        listed = dig(self.old.document(), "spec", "provider", "workers") if self.old and stored else ()
+        documents = {str(dig(each, "name")): each for each in listed}
+        for index, worker in enumerate(self.shoot.workers):
+            document = self.document["spec"]["provider"]["workers"][index]
+            yield Pool(index, worker, stored.get(worker.name), document, documents.get(worker.name))

@@ -1,0 +1,149 @@
+"""What a change does to a Shoot and its nodes, in the words of `plan`."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias
+
+from webhook.gardener.apply import LAST_APPLIED
+from webhook.gardener.effects import Effect, PoolEffect
+from webhook.model.profile import Profile
+from webhook.model.record import RECORD_ANNOTATION
+from webhook.model.shoot import Shoot, Worker
+from webhook.model.text import count, listing
+from webhook.planning.capacity import Allocatable, Span, allocatable
+from webhook.planning.formats.prices import HOURS_A_MONTH
+from webhook.planning.lifecycle import Lifecycle
+from webhook.planning.preview import Preview
+
+HourlyPrice: TypeAlias = Callable[[str, str], float | None]
+"""By region and machine type."""
+
+
+class ShootAction(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    UNCHANGED = "unchanged"
+    ABSENT = "absent"
+
+
+class PoolAction(StrEnum):
+    ADD = "add"
+    REMOVE = "remove"
+    REPLACE = "replace"
+    MAY_REPLACE = "may-replace"
+    UPDATE_IN_PLACE = "update-in-place"
+    RESIZE = "resize"
+    KEEP = "keep"
+
+    @property
+    def disrupts(self) -> bool:
+        return self in (PoolAction.REMOVE, PoolAction.REPLACE, PoolAction.MAY_REPLACE)
+
+
+_ACTIONS = {
+    Effect.ADDED: PoolAction.ADD,
+    Effect.REMOVED: PoolAction.REMOVE,
+    Effect.REPLACED: PoolAction.REPLACE,
+    Effect.MAY_BE_REPLACED: PoolAction.MAY_REPLACE,
+    Effect.UPDATED_IN_PLACE: PoolAction.UPDATE_IN_PLACE,
+}
+
+
+class PoolState(NamedTuple):
+    machine_type: str
+    nodes: Span
+    allocatable: Allocatable | None
+    monthly_cost: Span | None
+
+
+class PoolChange(NamedTuple):
+    name: str
+    action: PoolAction
+    reasons: list[str]
+    before: PoolState | None
+    after: PoolState | None
+
+
+class ShootChange(NamedTuple):
+    action: ShootAction
+    pools: list[PoolChange]
+    takes_effect: str = ""
+
+
+class _Side:
+    """The Shoot before or after."""
+
+    def __init__(self, shoot: Shoot, profile: Profile | None, price: HourlyPrice) -> None:
+        self.shoot, self.lifecycle, self.workers = shoot, Lifecycle.of(shoot), shoot.workers_by_name()
+        self.asleep = self.lifecycle.spec.hibernation.enabled
+        self._machines, self._price = profile.catalog.machine_types if profile and profile.catalog else {}, price
+
+    def state(self, name: str, *, without_nodes: bool) -> PoolState | None:
+        if (worker := self.workers.get(name)) is None:
+            return None
+        machine, price = (
+            self._machines.get(worker.machine.type),
+            self._price(self.shoot.spec.region, worker.machine.type),
+        )
+        return PoolState(
+            worker.machine.type,
+            Span.of(worker, 0 if without_nodes else 1),
+            allocatable(machine.cpu_milli, machine.memory, self.shoot.kubelet_of(worker)) if machine else None,
+            None if price is None else Span.of(worker, 0 if self.asleep else price * HOURS_A_MONTH),
+        )
+
+
+def change_of(preview: Preview, price: HourlyPrice) -> ShootChange:
+    submission = preview.mutated
+    after = _Side(submission.shoot, submission.profile, price)
+    before = _Side(submission.old, submission.old_profile, price) if submission.old else None
+    pools = [_pool(effect, before, after) for effect in preview.effects()]
+    if before is None:
+        return ShootChange(ShootAction.CREATE, pools, "when it wakes up" if after.asleep else "now")
+    if _content(before.shoot) == _content(after.shoot) and all(each.action is PoolAction.KEEP for each in pools):
+        return ShootChange(ShootAction.UNCHANGED, pools)
+    return ShootChange(ShootAction.UPDATE, pools, _when(before, after))
+
+
+def _pool(effect: PoolEffect, before: _Side | None, after: _Side) -> PoolChange:
+    name, toggles = effect.name, before is not None and before.asleep != after.asleep
+    resizes = (
+        list(_resizes(before.workers[name], after.workers[name]))
+        if before and name in before.workers.keys() & after.workers
+        else []
+    )
+    if toggles and name in after.workers:
+        resizes.append("hibernating takes all its nodes away" if after.asleep else "waking up brings its nodes back")
+    return PoolChange(
+        name,
+        _ACTIONS.get(effect.effect) or (PoolAction.RESIZE if resizes else PoolAction.KEEP),
+        [*effect.reasons, *resizes],
+        before.state(name, without_nodes=toggles and before.asleep) if before else None,
+        after.state(name, without_nodes=toggles and after.asleep),
+    )
+
+
+def _resizes(stored: Worker, worker: Worker) -> Iterator[str]:
+    if worker.minimum != stored.minimum:
+        yield f"minimum changes from {stored.minimum} to {worker.minimum}"
+    if worker.maximum != stored.maximum:
+        loss = f", which takes up to {count(stored.maximum - worker.maximum, 'node')} away"
+        yield f"maximum changes from {stored.maximum} to {worker.maximum}{loss * (worker.maximum < stored.maximum)}"
+    if worker.zones != stored.zones:
+        yield f"its nodes are dealt out anew over {listing(worker.zones) or 'no zones'}, which may take some away"
+
+
+def _when(before: _Side, after: _Side) -> str:
+    """`mustIncreaseGenerationForSpecChanges`: hibernating and waking up never wait, and take the rest along."""
+    if before.asleep and after.asleep:
+        return "when it wakes up; until then it has no nodes"
+    if after.lifecycle.confined and before.asleep == after.asleep:
+        window = after.lifecycle.window
+        return f"in the maintenance window{f', {window}' if window else ''}"
+    return "now"
+
+
+def _content(shoot: Shoot) -> tuple[Any, ...]:
+    bookkeeping = (LAST_APPLIED, RECORD_ANNOTATION, "shoot.gardener.cloud/tasks")
+    annotations = {key: value for key, value in shoot.metadata.annotations.items() if key not in bookkeeping}
+    return shoot.document().get("spec"), shoot.metadata.labels, annotations
