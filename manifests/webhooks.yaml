@@ -40,6 +40,7 @@ webhooks:
       || object.?spec.?kubernetes.?kubeProxy.?mode != oldObject.?spec.?kubernetes.?kubeProxy.?mode
       || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize
       || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6 != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6
+      || object.?spec.?networking.?type != oldObject.?spec.?networking.?type
       || object.?spec.?networking.?pods != oldObject.?spec.?networking.?pods
       || object.?spec.?networking.?nodes != oldObject.?spec.?networking.?nodes
       || object.?spec.?networking.?ipFamilies != oldObject.?spec.?networking.?ipFamilies
@@ -83,6 +84,7 @@ webhooks:
       || object.?spec.?kubernetes.?kubeProxy.?mode != oldObject.?spec.?kubernetes.?kubeProxy.?mode
       || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSize
       || object.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6 != oldObject.?spec.?kubernetes.?kubeControllerManager.?nodeCIDRMaskSizeIPv6
+      || object.?spec.?networking.?type != oldObject.?spec.?networking.?type
       || object.?spec.?networking.?pods != oldObject.?spec.?networking.?pods
       || object.?spec.?networking.?nodes != oldObject.?spec.?networking.?nodes
       || object.?spec.?networking.?ipFamilies != oldObject.?spec.?networking.?ipFamilies

@@ -97,3 +97,10 @@ def test_removing_max_pods_does_not_adopt_a_pool_and_replace_its_nodes():
 def test_the_edges(settings, cpu, pods, arithmetic):
     term = max_pods(MaxPodsConfig.read(settings), "x", cpu)
     assert (term.value.text, term.arithmetic) == (str(pods), arithmetic)
+
+
+@pytest.mark.parametrize(("network", "warned"), [("calico", True), ("cilium", True), ("aws-vpc-cni", False)])
+def test_eni_limits_on_another_network_get_a_warning(network, warned):
+    garden = Garden(pods=True, maxPods={"eniLimits": {"m6i.large": {"interfaces": 3, "addresses": 10}}})
+    assert block(garden.send(shoot(networking={"type": network})))["maxPods"] == 29
+    assert any("ENI" in each for each in garden.warnings) == warned

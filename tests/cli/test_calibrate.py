@@ -130,11 +130,55 @@ def test_a_bad_row_is_named(run, write, content, says):
     assert says in run(f"{CALIBRATE} --samples", write("u.csv", content), status=2).stderr
 
 
-def test_from_a_real_prometheus(run, calibrate, programs, tmp_path):
+CGROUP, TYPE = 'id="/system.slice/%s.service"', 'node_kubernetes_io_instance_type="m6i.large"'
+LABELS = {
+    "relabelled cAdvisor": f'node="n",{TYPE},{CGROUP}',
+    "a Shoot's own": f'instance="10.0.0.1",kubernetes_io_hostname="n",{TYPE},container="%s"',
+    "kube-prometheus": f'node="n",instance="10.0.0.1:10250",{CGROUP}',
+}
+
+
+def test_saved_responses_and_summaries(run, write, calibrate):
+    samples = steady(0.1, 0.25, 1e9)
+    expected, times = calibrate(samples), [each[0] for each in samples]
+
+    def response(*amounts):
+        series = [
+            {"metric": {"node": "n1", "container": name}, "values": [[time, str(amount)] for time in times]}
+            for name, amount in zip(("kubelet", "containerd"), amounts, strict=True)
+        ]
+        return json.dumps({"status": "success", "data": {"resultType": "matrix", "result": series}})
+
+    def summary(time):
+        cpu = {"time": datetime.fromtimestamp(time, UTC).isoformat(), "usageNanoCores": 125_000_000}
+        services = [
+            {"name": name, "cpu": cpu, "memory": {"workingSetBytes": 500_000_000}}
+            for name in ("kubelet", "runtime", "pods")
+        ]
+        return json.dumps({"node": {"nodeName": "n1", "systemContainers": services}})
+
+    node = {"kind": "Node", "metadata": {"name": "n1", "labels": {"node.kubernetes.io/instance-type": "m6i.large"}}}
+    nodes = write("nodes.json", json.dumps({"items": [node]}))
+    saved = [write("cpu.json", response(0.125, 0.125)), write("memory.json", response(6e8, 4e8))]
+    summaries = write("summaries.json", "\n".join(map(summary, times)))
+    for files in ([*saved, nodes], [summaries, nodes], [summaries, "--machine-type=m6i.large"]):
+        assert run(f"{CALIBRATE} -o json --samples", *files).data["machineTypes"] == expected
+    assert 'node "n1" is not known' in run(f"{CALIBRATE} --samples", summaries, status=2).stderr
+
+
+def test_quantities_and_mebibytes(run, write, calibrate):
+    assert calibrate(steady(0.1, "120m", "300Mi")) == calibrate(steady(0.1, 0.12, 300 * 2**20))
+    assert (
+        "write 300Mi" in run(f"{CALIBRATE} --samples", write("u.csv", as_csv(steady(0.1, 0.1, 300))), status=2).stderr
+    )
+
+
+@pytest.mark.parametrize("labels", LABELS.values(), ids=LABELS)
+def test_from_a_real_prometheus(run, calibrate, programs, tmp_path, labels):
     """Nine days are 12,961 points a series, more than one query may return."""
     found, port, end = programs("prometheus", "promtool"), free_port(), START + 9 * DAY
     times, lines = range(START - 300, end + 1, 60), []
-    labels = 'node="n",node_kubernetes_io_instance_type="m6i.large",id="/system.slice/%s.service"'
+    lines += [f'kube_node_labels{{node="n",label_{TYPE}}} 1 {time}' for time in times if TYPE not in labels]
     for unit, cores, size in (("kubelet", 0.15, 7e8), ("containerd", 0.05, 3e8), ("sshd", 9, 9e9)):
         lines += [
             f"container_cpu_usage_seconds_total{{{labels % unit}}} {(time - times[0] + 600) * cores} {time}"

@@ -157,7 +157,7 @@ def test_a_file_as_people_save_it(run, write, form):
             "minimum: 0",
             "minumum: 0",
             0,
-            's.yaml:25: warn: spec.provider.workers[1].minumum: unknown field; did you mean "minimum"?',
+            's.yaml:26: warn: spec.provider.workers[1].minumum: unknown field; did you mean "minimum"?',
         ),
         ("maxPods: 64", "kubereserved: {}", 0, 'did you mean "kubeReserved"?'),
     ],

@@ -121,7 +121,7 @@ def test_fit_applies_the_selector_only_to_a_shoot(run, write):
 
 
 def test_fit_for_a_shoot(run, write):
-    image = {"image": {"name": "linux", "version": "1"}}
+    image = {"image": {"name": "gardenlinux", "version": "1877.2.0"}}
     pools = [pool("workload", zones=[B], machine=image), pool("big", "m6i.4xlarge"), pool("off", "m6i.4xlarge", 0, 0)]
     write("s.yaml", shoot(*pools, kubelet={"evictionHard": {"memoryAvailable": "10Gi"}}))
     data = run(f"{FIT} --cpu 1 --memory 8Gi --shoot s.yaml -o json").data
@@ -151,8 +151,10 @@ def test_fit_says_what_stands_in_the_way(run, write, flags, status, says):
 def test_kymas_parameters_pass_kymas_policy(run, write):
     result = yaml.safe_load(run(f"pools {THREE_ZONES}", EXAMPLES / "kyma-parameters.json").stdout)["workers"]
     assert result == [
-        pool("cpu-worker-0", "m6i.large", 3, 20, ZONES, ha="true", systemComponents={"allow": True}),
-        pool("gpu", "g5.2xlarge", 0, 4, [A], ha="false", maxSurge=1),
+        pool("cpu-worker-0", "m6i.large", 3, 20, ZONES, ha="true", maxUnavailable=0, systemComponents={"allow": True}),
+        pool(
+            "gpu", "g5.2xlarge", 0, 4, [A], ha="false", maxSurge=1, maxUnavailable=0, systemComponents={"allow": False}
+        ),
     ]
     run("check", write("s.yaml", shoot(*result)), "--config", EXAMPLES / "kyma-config.yaml")
 

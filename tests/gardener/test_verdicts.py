@@ -74,7 +74,7 @@ def cloud_profile(expired):
         ],
     )
     found["spec"]["regions"][0]["zones"][1]["unavailableVolumeTypes"] = ["local"]
-    return found
+    return clone(found)
 
 
 def worker(name, **more):
@@ -146,7 +146,8 @@ def modelled(seed):
     return outcome(None if preview.rulings else preview.mutated.shoot.document()), preview.rulings
 
 
-DIFFERENT_SINCE = {}
+DIFFERENT_SINCE = (76, 80, 140, 203)
+"""An expired image for a new pool, or as a downgrade. v1.84 admits both; `validateMachineImagesConstraints` no more."""
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -160,7 +161,6 @@ if gardener.program():
     def test_the_fixture_is_what_gardener_answers(tmp_path):
         def apply(document, *flags):
             done = plane.kubectl("apply", *flags, "-o", "json", "-f", "-", stdin=document, check=not flags)
-            (tmp_path / f"{len(list(tmp_path.glob('*.txt')))}.txt").write_text(done.stderr)
             return None if done.returncode else json.loads(done.stdout)
 
         with ControlPlane(tmp_path, with_gardener=True) as plane:

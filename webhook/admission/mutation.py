@@ -13,8 +13,8 @@ from webhook.admission.reservation.plan import Plan
 from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.submission import Limit, Submission
 from webhook.model.config import Config, Mode
-from webhook.model.keys import NO_KEYS
-from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned
+from webhook.model.keys import MAX_PODS, NO_KEYS
+from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned, Source
 from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
@@ -72,7 +72,21 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
             for each in _injections(Plan(Update(submission, config, gated, today)))
             if any(owned.computed for owned in each.values.values())
         ]
-    return Mutation(operations, list(dict.fromkeys(warnings)), _injections(plan))
+    injections = _injections(plan)
+    warnings += _needless_eni_limits(injections, shoot, config)
+    return Mutation(operations, list(dict.fromkeys(warnings)), injections)
+
+
+def _needless_eni_limits(injections: list[Injection], shoot: Shoot, config: Config) -> list[str]:
+    """Calico and Cilium give pods addresses from the node's own range, with or without an overlay."""
+    network, limits = shoot.spec.networking.type, config.max_pods
+    if network not in ("calico", "cilium") or limits.pods_per_core or not limits.eni_limits:
+        return []
+    return [
+        f"pool {quote(each.pool)}: maxPods {pods.value} is an ENI limit, which {network} does not have; set your own"
+        for each in injections
+        if (pods := each.values.get(MAX_PODS)) and pods.source is Source.FORMULA
+    ]
 
 
 def _beyond(limit: Limit, submission: Submission) -> Mutation:

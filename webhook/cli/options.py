@@ -11,7 +11,7 @@ from webhook.cli.input.settings import config_from_map, load_config
 from webhook.cli.input.sources import Where
 from webhook.model.quantity import Quantity
 from webhook.model.selector import Selector
-from webhook.model.text import quote
+from webhook.model.text import count, quote
 from webhook.planning.lifecycle import PURPOSES, Choice
 
 _Command: TypeAlias = Callable[..., None]
@@ -37,6 +37,18 @@ class Amount(click.ParamType):  # type: ignore[type-arg,unused-ignore]  # Generi
             self.fail(str(error), param, ctx)
         if not self._least <= quantity.nanos < 2**63 * 10**9:
             self.fail(f"{quantity} is out of range", param, ctx)
+        return quantity
+
+
+class Memory(Amount):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Quantity:
+        quantity = super().convert(value, param, ctx)
+        if 0 < quantity.value < 2**16 and (match := re.fullmatch(r"([\d.]+)(m?)", str(value).strip())):
+            self.fail(
+                f"{value} is {count(quantity.value, 'byte')}; did you mean {match[1]}{'Mi' if match[2] else 'Gi'}?",
+                param,
+                ctx,
+            )
         return quantity
 
 

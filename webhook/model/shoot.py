@@ -113,6 +113,7 @@ class Kubernetes(Wire, frozen=True):
 
 
 class Networking(Wire, frozen=True):
+    type: str = ""
     pods: str = ""
     nodes: str = ""
     ip_families: list[str] = []

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from webhook.admission.reservation.formulas import Node, reserve
 from webhook.model.config import FormulaName
+from webhook.model.errors import InputError
 from webhook.model.keys import CPU, MEMORY
 from webhook.model.profile import MachineType
 from webhook.model.quantity import Quantity
@@ -17,6 +18,7 @@ Sample: TypeAlias = tuple[float, str, str, float | None, float | None]
 """Epoch seconds, node, machine type, CPU in cores, memory in bytes. A plain tuple, since there are millions."""
 
 THIN_DAYS = 2
+_LEAST_BYTES = 2**20
 _MARGIN = 1.15
 _SAMPLES_PER_DAY = 1440
 
@@ -71,6 +73,10 @@ def measure(samples: Callable[[], Iterable[Sample]]) -> dict[str, History]:
             if size > peaks.get(window, -1):
                 peaks[window] = size
 
+    if 0 < (highest := max(peaks.values(), default=0)) < _LEAST_BYTES:
+        raise InputError(
+            f"the highest memory figure is {highest:g} bytes; if that is MiB, give bytes, or write {highest:g}Mi"
+        )
     memory = {name: DecayingHistogram(1e7, history.last) for name, history in histories.items()}
     for (machine_type, node, day), peak in peaks.items():
         memory[machine_type].add(peak, histories[machine_type].node_starts[node] + (day + 1) * DAY)

@@ -35,7 +35,7 @@ rules:
 {{- $fields := list "cloudProfile" "cloudProfileName" "region" "seedName" "provider.type" "provider.workers"
   "kubernetes.version" "kubernetes.kubelet" "kubernetes.kubeProxy.enabled" "kubernetes.kubeProxy.mode"
   "kubernetes.kubeControllerManager.nodeCIDRMaskSize" "kubernetes.kubeControllerManager.nodeCIDRMaskSizeIPv6"
-  "networking.pods" "networking.nodes" "networking.ipFamilies"
+  "networking.type" "networking.pods" "networking.nodes" "networking.ipFamilies"
   "controlPlane.highAvailability" "systemComponents.nodeLocalDNS.enabled" }}
 {{- $wide := false }}
 {{- range append (.root.Values.config.scopes | default list) .root.Values.config }}

@@ -6,7 +6,8 @@ import click
 from webhook.cli import options
 from webhook.cli.input import prometheus
 from webhook.cli.input.files import read_text, reading
-from webhook.cli.input.samples import read_samples, replayable
+from webhook.cli.input.samples import replayable
+from webhook.cli.input.snapshots import Snapshots
 from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render import calibrate as render
 from webhook.cli.render.terminal import note
@@ -28,7 +29,9 @@ def _moment(ctx: click.Context, param: click.Parameter, value: str | None) -> fl
 
 
 @click.command("calibrate")
-@click.option("--samples", type=options.PATH, help="A CSV file: timestamp,node,machine_type,cpu_cores,memory_bytes.")
+@click.option("--samples", type=options.PATH, multiple=True, help="CSV, saved Prometheus responses, or stats/summary.")
+@click.argument("more_samples", metavar="[PATH]...", nargs=-1, type=options.PATH)
+@click.option("--machine-type", help="That of the nodes in saved files, if no label says.")
 @click.option("--prometheus", "url", metavar="URL", help="A Prometheus server to read instead.")
 @click.option("--profile", "profile_name", required=True, metavar="NAME", help="The profile with these machine types.")
 @options.namespace()
@@ -38,13 +41,15 @@ def _moment(ctx: click.Context, param: click.Parameter, value: str | None) -> fl
 @click.option("--step", default="1m", show_default=True, callback=options.duration, help="The time between samples.")
 @click.option("--cpu-query", default=prometheus.CPU_QUERY, help="PromQL for the cores in use on each node.")
 @click.option("--memory-query", default=prometheus.MEMORY_QUERY, help="PromQL for the bytes in use on each node.")
-@click.option("--machine-type-label", default="node_kubernetes_io_instance_type", show_default=True)
+@click.option("--machine-type-label", default=prometheus.TYPE_LABELS[0], show_default=True)
 @click.option("--token-file", type=options.PATH, help="A bearer token for Prometheus.")
 @options.output(*_FORMATS)
 @options.profile_sources
 @options.configuration()
 def command(
-    samples: str | None,
+    samples: tuple[str, ...],
+    more_samples: tuple[str, ...],
+    machine_type: str | None,
     url: str | None,
     profile_name: str,
     namespace: str,
@@ -66,15 +71,18 @@ def command(
     Example:
       shoot-admission calibrate --samples usage.csv --profile aws -o yaml
     """
-    if bool(samples) == bool(url):
+    if bool(samples) == bool(url) or (more_samples and url):
         raise click.UsageError("give either --samples or --prometheus")
     with Sources(where) as sources:
         profile = sources.named(profile_name, namespace)
 
     server = prometheus.Prometheus(url or "", machine_type_label, _token(token_file))
-    source = read_samples(samples) if samples else server.samples(cpu_query, memory_query, end - history, end, step)
+    saved = Snapshots(machine_type_label, machine_type).samples((*samples, *more_samples))
+    source = saved if samples else server.samples(cpu_query, memory_query, end - history, end, step)
     with replayable(source) as replay:
         histories = measure(replay)
+    if not histories:
+        raise InputError("the files have no samples")
     for text, times in server.notes.items():
         note(f"{text} ({count(times, 'time')})")
     _FORMATS[output](profile, histories, _recommendations(histories, profile, config, allow_below_formula))

@@ -1,144 +1,138 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import click
 
 from webhook.cli import options
-from webhook.cli.input.files import load
-from webhook.cli.input.manifests import read_all
+from webhook.cli.input.files import MAX_FLEET_BYTES, reading
+from webhook.cli.input.manifests import Manifests, read_all
+from webhook.cli.input.prices import load_prices
 from webhook.cli.input.sources import Sources, Where
-from webhook.cli.render.data import print_json, print_yaml
-from webhook.cli.render.terminal import finish, note, say, table
+from webhook.cli.render.fit import show_candidates, show_proposal
+from webhook.cli.render.terminal import finish, note
 from webhook.model.config import Config
 from webhook.model.errors import InputError
-from webhook.model.quantity import Quantity, approximate
+from webhook.model.quantity import Quantity
 from webhook.model.shoot import Shoot
 from webhook.model.text import count, quote
-from webhook.planning.fit import Candidate, Search, Workload
-from webhook.planning.formats.prices import Price, read_prices
-
-_SHOWN = 10
+from webhook.planning import fit
+from webhook.planning.formats.prices import Price
+from webhook.planning.formats.workloads import Workloads
+from webhook.planning.sizing.demand import Resources
+from webhook.planning.sizing.proposal import propose
+from webhook.planning.sizing.site import NothingFitsError, Site, Wishes
 
 
 @click.command("fit")
-@click.option("--profile", "profile_name", required=True, metavar="NAME", help="The profile to choose from.")
-@options.namespace()
-@click.option("--region", required=True)
-@click.option(
-    "--cpu", type=options.Amount(zero_allowed=True), required=True, help="What the workload needs on one node."
-)
-@click.option("--memory", type=options.Amount(zero_allowed=True), required=True, help="Likewise, such as 120Gi.")
+@click.option("--workload", "workloads", type=options.PATH, multiple=True, help="Manifests of what is to run.")
+@click.argument("more_workloads", metavar="[PATH]...", nargs=-1, type=options.PATH)
+@click.option("--cpu", type=options.Amount(zero_allowed=True), help="Instead: what is needed on one node.")
+@click.option("--memory", type=options.Memory(zero_allowed=True), help="Likewise, such as 120Gi.")
 @click.option("--gpu", type=click.IntRange(min=0), default=0, metavar="N")
-@click.option("--arch", help="amd64 or arm64.")
+@click.option("--shoot", "shoot_file", type=options.PATH, help="The Shoot that the pools are for.")
+@click.option("--profile", "profile_name", metavar="NAME", help="The profile to choose from.  [default: the Shoot's]")
+@options.namespace()
+@click.option("--region", help="[default: the Shoot's]")
+@click.option("--arch", "architecture", help="amd64 or arm64.  [default: the Shoot's]")
 @click.option("--zone", "zones", multiple=True, help="A zone that the type must be available in. Repeatable.")
+@click.option("--include", metavar="GLOB", multiple=True, help="Only these machine types. Repeatable.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Not these. Repeatable.")
 @click.option("--prices", "prices_file", type=options.PATH, help="A price list, to rank by price.")
 @click.option("--capacity-type", help="Only prices of this kind, such as spot or on-demand.")
-@click.option("--shoot", "shoot_file", type=options.PATH, help="The Shoot that the pool is for.")
 @options.output("text", "json", "yaml")
 @options.profile_sources
 @options.configuration()
 def command(
-    profile_name: str,
-    namespace: str,
-    region: str,
-    cpu: Quantity,
-    memory: Quantity,
+    workloads: tuple[str, ...],
+    more_workloads: tuple[str, ...],
+    cpu: Quantity | None,
+    memory: Quantity | None,
     gpu: int,
-    arch: str | None,
-    zones: tuple[str, ...],
+    shoot_file: str | None,
+    profile_name: str | None,
+    namespace: str,
+    region: str | None,
     prices_file: str | None,
     capacity_type: str | None,
-    shoot_file: str | None,
     output: str,
     where: Where,
     config: Config,
+    **wishes: Any,
 ) -> None:
-    """Find the machine types that a workload fits on.
+    """Propose pools for workloads, or find the machine types that a size fits on.
 
-    Prints a pool for the best one that scales to zero. Exits with 1 if nothing fits.
+    Exits with 1 if something fits nowhere.
 
     \b
     Example:
+      shoot-admission fit --workload deploy/ --shoot shoot.yaml
       shoot-admission fit --profile aws --region eu-west-1 --cpu 8 --memory 120Gi
     """
+    if (cpu or memory or gpu) if workloads else (more_workloads or not (cpu and memory)):
+        raise click.UsageError("give either --workload, or --cpu and --memory")
     if capacity_type and not prices_file:
         raise click.UsageError("--capacity-type needs --prices")
     shoots, profiles = read_all([shoot_file] if shoot_file else [])
     shoot = _the_shoot([each for each, _ in shoots], shoot_file, region) if shoot_file else None
+    if not (region := region or (shoot.spec.region if shoot else None)):
+        raise click.UsageError("give --region, or a --shoot that has one")
     with Sources(where, profiles) as sources:
-        profile = sources.named(profile_name, namespace)
+        if shoot and not profile_name:
+            shoot.namespace = shoot.namespace or namespace
+            profile = sources.profile(shoot.profile_ref) or sources.named(*shoot.profile_ref[1:])
+        else:
+            profile = sources.named(profile_name, namespace)
 
-    search = Search(Workload(cpu.milli, memory.value, gpu, arch, zones), profile, region, config, shoot)
-    candidates, ruled_out = search.run(_prices(prices_file, region, capacity_type) if prices_file else ())
-    worker, pools = search.worker(candidates[0].machine) if candidates else None, search.existing_pools()
-    if output == "json":
-        print_json(
-            {
-                "candidates": [_json(each) for each in candidates],
-                "worker": worker,
-                "pools": pools,
-                "ruledOut": ruled_out,
-            }
-        )
-    elif output == "text":
-        _say_candidates(candidates)
-        if shoot:
-            say(f"Existing pools that fit: {', '.join(pools) or 'none'}")
-        if worker:
-            say()
-            say("For spec.provider.workers:")
-    if worker and output != "json":
-        print_yaml([worker])
-    if ruled_out:
-        say(f"Nothing fits: {ruled_out}", err=output != "text")
-    finish([], denied=not candidates)
+    site = Site(profile, region, config, shoot, Wishes(**wishes), datetime.now(UTC))
+    prices = _prices(prices_file, region, capacity_type) if prices_file else {}
+    if cpu and memory:
+        finish([], denied=not _fit_size(site, Resources(cpu.milli, memory.value, gpu), prices, output))
+    else:
+        finish([], denied=not _fit_workloads(site, (*workloads, *more_workloads), prices, output))
 
 
-def _the_shoot(shoots: Sequence[Shoot], file: str, region: str) -> Shoot:
+def _fit_size(site: Site, need: Resources, prices: Mapping[str, Price], output: str) -> bool:
+    try:
+        candidates, ruled_out = fit.candidates(site, need, prices), None
+    except NothingFitsError as error:
+        candidates, ruled_out = [], str(error)
+    worker = fit.worker_for(site, candidates[0].machine) if candidates else None
+    show_candidates(output, candidates, worker, fit.existing_pools(site, need) if site.shoot else None, ruled_out)
+    return bool(candidates)
+
+
+def _fit_workloads(site: Site, paths: Sequence[str], prices: Mapping[str, Price], output: str) -> bool:
+    workloads = Workloads()
+    with Manifests(paths, MAX_FLEET_BYTES) as manifests:
+        for kind, origin in manifests.objects():
+            with reading(origin.file):
+                workloads.read(kind, origin.document)
+        manifests.raise_errors()
+    if not (demands := workloads.demands()):
+        raise InputError(f"no Deployment, StatefulSet, Job, CronJob, DaemonSet or Pod in {', '.join(paths)}")
+    unmodelled = {each.name: list(dict.fromkeys(each.unmodelled)) for each in demands if each.unmodelled}
+    proposal = propose(site, demands, prices)
+    show_proposal(output, proposal, unmodelled | {name: ["its kind"] for name in workloads.unknown})
+    return not proposal.unplaced
+
+
+def _the_shoot(shoots: Sequence[Shoot], file: str, region: str | None) -> Shoot:
     if len(shoots) != 1:
         raise InputError(f"--shoot needs one Shoot, and this has {len(shoots)}", file=file)
     shoot = shoots[0]
     if shoot.problems:
         raise InputError(shoot.problems[0].message, field=shoot.problems[0].field, file=file)
-    if shoot.spec.region != region:
+    if region and shoot.spec.region != region:
         raise InputError(f"the Shoot is in {quote(shoot.spec.region)}, not in {quote(region)}", file=file)
     return shoot
 
 
-def _prices(file: str, region: str, capacity_type: str | None) -> list[Price]:
-    listed = load(file, read_prices)
+def _prices(file: str, region: str, capacity_type: str | None) -> dict[str, Price]:
+    """The lowest of each machine type."""
+    listed = load_prices(file)
     prices = [price for price in listed if price.applies(region, capacity_type)]
     if not prices or len(prices) < len(listed):
         used = f"{len(prices)} of {count(len(listed), 'price')}"
         note(f"{file}: using {used}; any others are for another region, system or capacity type")
-    return prices
-
-
-def _json(candidate: Candidate) -> dict[str, Any]:
-    machine, price = candidate.machine, candidate.price
-    return {
-        "machineType": machine.name,
-        "architecture": machine.architecture,
-        "gpu": machine.gpu,
-        "allocatable": candidate.allocatable.to_json(),
-        "hourlyPrice": price.hourly_price if price else None,
-        "capacityType": price.capacity_type if price else None,
-    }
-
-
-def _say_candidates(candidates: Sequence[Candidate]) -> None:
-    rows = [
-        (
-            machine.name,
-            machine.architecture,
-            f"{room.cpu_milli}m of {machine.cpu_milli / 1000:g}",
-            f"{approximate(room.memory)} of {approximate(machine.memory)}",
-            str(machine.gpu),
-            f"{price.hourly_price:g} {price.capacity_type}" if price else "-",
-        )
-        for machine, room, price in candidates[:_SHOWN]
-    ]
-    if rows:
-        table(("MACHINE TYPE", "ARCH", "CPU FOR PODS", "MEMORY FOR PODS", "GPU", "PER HOUR"), rows)
-    if len(candidates) > _SHOWN:
-        say(f"and {len(candidates) - _SHOWN} more; -o json lists them all")
+    return {price.instance_type.strip(): price for price in sorted(prices, key=lambda each: -each.hourly_price)}

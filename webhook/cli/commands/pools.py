@@ -6,20 +6,34 @@ import click
 from webhook.admission.validation import denies
 from webhook.cli import options
 from webhook.cli.input.files import load, only
+from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render.data import print_json, print_yaml
-from webhook.cli.render.terminal import ACTION_COLOURS, Styled, finish, say
+from webhook.cli.render.terminal import ACTION_COLOURS, Styled, finish, note, say
 from webhook.model.config import Config
 from webhook.model.markup.documents import Document
 from webhook.planning.formats.kyma import Parameters
-from webhook.planning.kyma import judge_workers, workers_for
+from webhook.planning.kyma import Runtime
 
 
 @click.command("pools")
 @click.argument("file", type=options.PATH)
 @click.option("--zone", "zones", multiple=True, required=True, help="A zone of the region. Give three.")
+@click.option("--profile", "profile_name", metavar="NAME", help="Take images and volumes from it, and check the types.")
+@options.namespace()
+@click.option("--region", help="[default: the first that has the zones]")
 @options.output("yaml", "json")
+@options.profile_sources
 @options.configuration(deployed=False)
-def command(file: str, zones: tuple[str, ...], output: str, config: Config) -> None:
+def command(
+    file: str,
+    zones: tuple[str, ...],
+    profile_name: str | None,
+    namespace: str,
+    region: str | None,
+    output: str,
+    where: Where,
+    config: Config,
+) -> None:
     """Turn Kyma's parameters into Gardener workers.
 
     Prints none, and exits with 1, if a rule would deny them.
@@ -28,8 +42,14 @@ def command(file: str, zones: tuple[str, ...], output: str, config: Config) -> N
     Example:
       shoot-admission pools parameters.json --zone eu-west-1a --zone eu-west-1b --zone eu-west-1c
     """
-    workers = workers_for(load(file, _parameters), zones, config)
-    rulings = judge_workers(workers, config, datetime.now(UTC).date())
+    parameters = load(file, _parameters)
+    with Sources(where) as sources:
+        profile = sources.named(profile_name, namespace) if profile_name or where.profiles else None
+    runtime = Runtime(zones, region, profile, config, datetime.now(UTC))
+    rulings = runtime.judge(workers := runtime.workers(parameters))
+    for pool in parameters.additional_worker_node_pools:
+        for text in pool.unknown():
+            note(text)
     for ruling in rulings:
         say(Styled(ruling.action.value, ACTION_COLOURS[ruling.action]), f": {ruling.field}: {ruling.text}", err=True)
     if not denies(rulings):

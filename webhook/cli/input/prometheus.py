@@ -6,8 +6,9 @@ import urllib.error
 import urllib.parse
 import urllib.request
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import msgspec
 
@@ -15,14 +16,26 @@ from webhook.model.errors import InputError
 from webhook.model.text import quote, shorten
 from webhook.planning.calibrate import Sample
 
-_CGROUPS = 'id=~"/system.slice/(kubelet|containerd).service"'
-CPU_QUERY = f"sum by ($labels) (rate(container_cpu_usage_seconds_total{{{_CGROUPS}}}[5m]))"
-MEMORY_QUERY = f"sum by ($labels) (container_memory_working_set_bytes{{{_CGROUPS}}})"
+_SERVICES = ('id=~"/system.slice/(kubelet|containerd).service"', 'id="",pod="",container=~"kubelet|containerd"')
+"""As cAdvisor labels them, and as a Shoot's own Prometheus relabels them."""
+_CPU = " or ".join(f"rate(container_cpu_usage_seconds_total{{{each}}}[5m])" for each in _SERVICES)
+_MEMORY = " or ".join(f"container_memory_working_set_bytes{{{each}}}" for each in _SERVICES)
+CPU_QUERY, MEMORY_QUERY = f"sum by ($labels) ({_CPU})", f"sum by ($labels) ({_MEMORY})"
+TYPE_LABELS = ("node_kubernetes_io_instance_type", "beta_kubernetes_io_instance_type")
 NODE_LABELS = ("node", "kubernetes_io_hostname", "instance")
 
 _POINTS_PER_QUERY = 720
 """Far below Prometheus' 11,000 for a series, since an answer holds that many for every node."""
 _TIMEOUT_SECONDS = 120
+
+
+def node_in(labels: Mapping[str, str]) -> str:
+    return next(filter(None, map(labels.get, NODE_LABELS)), "")
+
+
+def machine_type_in(labels: Mapping[str, str], label: str) -> str | None:
+    names = (label, *TYPE_LABELS) if label == TYPE_LABELS[0] else (label,)
+    return next(filter(None, (labels.get(name) or labels.get(f"label_{name}") for name in names)), None)
 
 
 class _Series(msgspec.Struct):
@@ -60,16 +73,18 @@ class Prometheus:
     def _points(
         self, flag: str, query: str, start: float, end: float, step: float
     ) -> Iterator[tuple[float, str, str, float]]:
-        query, found = query.replace("$labels", ", ".join((*NODE_LABELS, self.machine_type_label))), False
+        grouping, found = dict.fromkeys((*NODE_LABELS, self.machine_type_label, *TYPE_LABELS)), False
+        query = query.replace("$labels", ", ".join(grouping))
         while start <= end:
-            last = min(start + (_POINTS_PER_QUERY - 1) * step, end)
-            for series in self._query({"query": query, "start": start, "end": last, "step": step}):
-                labels = dict(series.metric)
-                machine_type = labels.pop(self.machine_type_label, None)
+            span = {"start": start, "end": min(start + (_POINTS_PER_QUERY - 1) * step, end), "step": step}
+            of_nodes = cache(partial(self._machine_types, span))
+            for series in self._query({"query": query, **span}):
+                labels = series.metric
+                machine_type = machine_type_in(labels, self.machine_type_label) or of_nodes().get(node_in(labels))
                 if machine_type is None:
-                    label = quote(self.machine_type_label)
                     raise InputError(
-                        f"a series of {flag} has no label {label}; name the right one with --machine-type-label"
+                        f"a series of {flag} has no label {quote(self.machine_type_label)}, and kube_node_labels has "
+                        "none for its node; name the right one with --machine-type-label"
                     )
                 node, found = repr(sorted(labels.items())), True
                 for time, text in series.values:
@@ -80,6 +95,11 @@ class Prometheus:
             start += _POINTS_PER_QUERY * step
         if not found:
             raise InputError(f"Prometheus has no samples for {flag} in that time: {shorten(query, 300)}")
+
+    def _machine_types(self, span: Mapping[str, float]) -> dict[str, str | None]:
+        """From kube-state-metrics, for series that do not carry their node's labels."""
+        found = (each.metric for each in self._query({"query": "kube_node_labels", **span}))
+        return {node_in(labels): machine_type_in(labels, self.machine_type_label) for labels in found}
 
     def _query(self, parameters: dict[str, object]) -> list[_Series]:
         url = f"{self.url.rstrip('/')}/api/v1/query_range?{urllib.parse.urlencode(parameters)}"

@@ -14,6 +14,7 @@ from operator import itemgetter
 
 from webhook.cli.input.files import LEGACY_BYTES, encoding_of, open_bytes, reading
 from webhook.model.errors import InputError
+from webhook.model.quantity import Quantity
 from webhook.model.text import quote
 from webhook.planning.calibrate import Sample
 
@@ -21,6 +22,7 @@ COLUMNS = ("timestamp", "node", "machine_type", "cpu_cores", "memory_bytes")
 _MAX_TITLE_LINES = 30
 _MAX_LINE = 2**16
 _GROUPED = re.compile(r"\d{1,3}(?P<group>[.,'\s])\d{3}(?:(?P=group)\d{3})*(?P<fraction>(?!(?P=group))[.,]\d+)?")
+_QUANTITY = re.compile(r"[0-9]{1,19}([.,][0-9]{1,9})? ?([num]|([kMG]|[KMG]i)B?)")
 _SPREADSHEET_DAYS = (36526, 73051)
 """The years 2000 to 2099, as spreadsheets count."""
 
@@ -131,7 +133,9 @@ def _number(text: str, column: str) -> float:
 
 
 def _local_number(text: str, column: str) -> float:
-    """With a decimal comma, or with separators between thousands. No kubelet uses thousands of cores."""
+    """As a quantity, with a decimal comma, or with separators between thousands. No kubelet uses thousands of cores."""
+    if _QUANTITY.fullmatch(text) and column != "timestamp":
+        return Quantity.parse(text.replace(",", ".").replace(" ", "").removesuffix("B")).nanos / 1e9
     plain = text
     if column != "cpu_cores" and (match := _GROUPED.fullmatch(text)):
         if match["group"] == "," and text.count(",") == 1 and not match["fraction"]:

@@ -14,6 +14,7 @@ from webhook.model.profile import Profile
 from webhook.model.profile_set import ProfileSet
 from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, ProfileRef, Shoot
 from webhook.model.spelling import did_you_mean
+from webhook.model.text import listing
 
 if TYPE_CHECKING:
     from webhook.cli.input.garden import Garden
@@ -85,7 +86,13 @@ class Sources(ExitStack):
                     self.profile(profile.parent)
         return self._profiles.get(ref)
 
-    def named(self, name: str, namespace: str) -> Profile:
+    def named(self, name: str | None, namespace: str) -> Profile:
+        """Without a name, the only one in the files."""
+        if name is None:
+            if len(self._from_files) != 1:
+                names = listing([each.name for each in self._from_files])
+                raise InputError(f"name a profile with --profile{f'; there are {names}' if names else ''}")
+            _, name, namespace = self._from_files[0]
         namespaced = ProfileRef(NAMESPACED_CLOUD_PROFILE, name, namespace)
         ref = namespaced if namespace else ProfileRef(CLOUD_PROFILE, name)
         profile = self.profile(ref if self._profiles.as_stored(ref) else self._in_any_namespace(namespaced) or ref)

@@ -1,26 +1,51 @@
 """The worker pool parameters of a Kyma runtime."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
 
-from pydantic import StrictBool, StrictInt, model_validator
+from pydantic import ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from webhook.model.base import Model
-from webhook.model.spelling import Names
+from webhook.model.spelling import Names, did_you_mean
 from webhook.model.text import quote
+
+
+class _Gvisor(Model):
+    enabled: StrictBool = False
 
 
 class Sizing(Model):
     machine_type: str
     auto_scaler_min: StrictInt
     auto_scaler_max: StrictInt
+    gvisor: _Gvisor = _Gvisor()
+    additional_volume_size_gi: Annotated[StrictInt, Field(ge=0)] = 0
+
+
+class _Taint(Model):
+    key: str
+    value: str = ""
+    effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
 
 
 class AdditionalPool(Sizing):
+    model_config = ConfigDict(extra="allow")
+
     name: str
     ha_zones: StrictBool
+    labels: dict[str, str] = Field(default_factory=dict)
+    annotations: dict[str, str] = Field(default_factory=dict)
+    taints: tuple[_Taint, ...] = ()
+
+    def unknown(self) -> Iterator[str]:
+        known = [field.alias or name for name, field in AdditionalPool.model_fields.items()]
+        for key in self.model_extra or ():
+            yield f"pool {quote(self.name)}: unknown parameter {quote(key)} left out{did_you_mean(key, known)}"
 
 
 class Parameters(Sizing):
+    max_surge: Annotated[StrictInt, Field(ge=0)] | None = None
+    max_unavailable: Annotated[StrictInt, Field(ge=0)] = 0
     additional_worker_node_pools: tuple[AdditionalPool, ...] = ()
 
     @model_validator(mode="before")
