@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import bounds, commands, instructions, service, throughput
+from benchmarks import bounds, commands, instructions, offline, service, throughput
 from benchmarks.bench import Bench, Row
 from dev.programs import MissingProgramError
 
@@ -17,6 +17,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "hostile": bounds.hostile,
     "profiles": bounds.profiles,
     "soak": service.soak,
+    "offline": offline.run,
     "commands": commands.run,
 }
 

@@ -1,4 +1,4 @@
-"""The commands: `check`, `audit` and `calibrate`."""
+"""The commands: `check`, `audit`, `rollout` and `calibrate`."""
 
 import random
 import statistics
@@ -18,7 +18,8 @@ from webhook.cli.render.data import to_yaml
 _MEASURE = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+if subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode not in (0, 1):
+    sys.exit("the command failed")
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
 """
 
@@ -27,14 +28,14 @@ def run(bench: Bench) -> Iterator[Row]:
     landscape, profile = bench.landscape, bench.landscape.profiles[0]
     (profile_file := bench.folder / "profile.yaml").write_text(to_yaml(profile))
     (shoot_file := bench.folder / "shoot.yaml").write_text(to_yaml(landscape.shoot(0, profile=profile)))
-    seconds = statistics.median(_measure("check", shoot_file, "--profiles", profile_file)[0] for _ in range(9))
+    seconds = statistics.median(measure("check", shoot_file, "--profiles", profile_file)[0] for _ in range(9))
     what = f"check of one Shoot, {len(profile['spec']['machineTypes'])} machine types"
     yield Row(what, f"{seconds:.2f} s", "about 0.5 s", seconds <= 0.55)
 
     names = [machine["name"] for machine in profile["spec"]["machineTypes"][:10]]
     for nodes in (10, 100):
         _write_samples(samples := bench.folder / "samples.csv", nodes, names)
-        seconds, memory = _measure(
+        seconds, memory = measure(
             "calibrate", "--samples", samples, "--profile", profile["metadata"]["name"], "--profiles", profile_file
         )
         yield Row(f"calibrate of {nodes * 10_000:,} samples", f"{seconds:.1f} s, {memory:.0f} MB", "15 s", seconds < 15)
@@ -48,16 +49,23 @@ def run(bench: Bench) -> Iterator[Row]:
                 raise RuntimeError("the fleet could not be stored")
         # Under another formula every pool is stale, which is the most work and the largest report.
         (config := bench.folder / "config.json").write_bytes(encode({"reservation": {"formula": "gke"}}))
-        seconds, memory = _measure("audit", "-o", "json", "--config", config, "--kubeconfig", bench.plane.kubeconfig)
+        seconds, memory = measure("audit", "-o", "json", "--config", config, "--kubeconfig", bench.plane.kubeconfig)
         yield Row(
             f"audit of {end:,} Shoots",
             f"{seconds:.1f} s, {memory:.0f} MB",
             "30 s, 300 MB",
             seconds < 30 and memory < 300,
         )
+    seconds, memory = measure("rollout", "--min-change=0", "--config", config, "--kubeconfig", bench.plane.kubeconfig)
+    yield Row(
+        "a pass of rollout over 10,000",
+        f"{seconds:.1f} s, {memory:.0f} MB",
+        "30 s, 200 MB",
+        seconds <= 30 and memory <= 200,
+    )
 
 
-def _measure(*args: str | Path) -> tuple[float, float]:
+def measure(*args: str | Path) -> tuple[float, float]:
     seconds, megabytes = subprocess.check_output([sys.executable, "-c", _MEASURE, *COMMAND, *args]).split()
     return float(seconds), float(megabytes)
 

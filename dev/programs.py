@@ -1,5 +1,6 @@
 """Find the programs that are not Python's, and fetch the missing ones into `.cache`."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -33,8 +34,9 @@ def require(*names: str) -> dict[str, str]:
     """If one of them is missing, all are fetched, so that their versions go together."""
     if not all(map(_find, names)):
         for name in names:
-            if not (_CACHE / name / "bin" / name).exists():
-                with suppress(OSError, subprocess.CalledProcessError):
+            with suppress(OSError, subprocess.CalledProcessError), Path(__file__).open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run in several processes.
+                if not (_CACHE / name / "bin" / name).exists():
                     _fetch(name)
     found = {name: path for name in names if (path := _find(name))}
     if missing := [name for name in names if name not in found]:
@@ -52,7 +54,7 @@ def _find(name: str) -> str | None:
 def _fetch(name: str) -> None:
     if name == "promtool":
         _unpack_promtool()
-    elif shutil.which("micromamba"):
+    elif name in _CONDA_FORGE and shutil.which("micromamba"):
         print(f"Fetching {name} from conda-forge ...", file=sys.stderr)
         channel = ["--override-channels", "--channel", "conda-forge"]
         command = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(_CACHE / name), *channel]
