@@ -89,7 +89,8 @@ def profiles(bench: Bench) -> Iterator[Row]:
         ready, cpu = time.perf_counter() - started, _cpu_seconds(webhook)
         plane.api_server.stop()
         plane.start_api_server()
-        wait_for(lambda: webhook.metric("shoot_admission_profile_cache_age_seconds") < 3, "the relist", 600)
+        back, age = time.monotonic(), "shoot_admission_profile_cache_age_seconds"
+        wait_for(lambda: webhook.metric(age) < time.monotonic() - back - 1, "the relist", 600)
         loads = sum(event["event"] == "profile loaded" for event in webhook.events())
         parsed_again, peak = loads - webhook.metric("shoot_admission_profiles"), resident_megabytes(webhook, "VmHWM")
     measured = f"{peak:.0f} MB; ready in {ready:.0f} s, with {cpu:.1f} s of CPU; a relist parsed {parsed_again:.0f}"

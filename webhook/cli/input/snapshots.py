@@ -138,6 +138,8 @@ def _is_structured(file: str) -> bool:
     """JSON or YAML, and no CSV. What can be read only once is taken for CSV."""
     if file == STDIN or not Path(file).is_file():
         return False
+    if file.lower().endswith((".json", ".yaml", ".yml")):
+        return True
     with reading(file), open_bytes(file) as stream:
         head = stream.read(256)
     text = head.decode(encoding_of(head), LEGACY_BYTES if encoding_of(head) == "utf-8-sig" else "ignore")

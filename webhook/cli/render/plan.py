@@ -105,7 +105,8 @@ class Plan:
             f"{self.pools[each]} {each}" for each in PoolAction if self.pools[each] and each is not PoolAction.KEEP
         ]
         denied = f" ({self.denied} denied)" if self.denied else ""
-        total = f"Plan: Shoots: {', '.join(shoots) or 'none'}{denied}. Pools: {', '.join(pools) or 'no change'}."
+        nothing = "no change that is allowed" if self.denied else "no change"
+        total = f"Plan: Shoots: {', '.join(shoots) or 'none'}{denied}. Pools: {', '.join(pools) or nothing}."
         unpriced = f", without {count(self.unpriced, 'unpriced pool')}" if self.unpriced else ""
         return total + f" A month: {_from_to(*map(_money, self.cost.values()))}{unpriced}." * self.priced
 
