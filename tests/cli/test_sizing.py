@@ -138,6 +138,8 @@ def test_existing_pools_take_what_they_can(fit, run, write):
         ["Deployment web"],
         [("g5.2xlarge", 1, 1, 1)],
     )
+    crowded = workload(replicas=50, nodeSelector={"worker.gardener.cloud/pool": "system"})
+    assert 'selects the pool "system"' in fit(crowded, flags=flags, status=1)["unplaced"][0]["reason"]
     document = yaml.safe_load((EXAMPLES / "shoots/analytics.yaml").read_text())
     document["spec"]["provider"]["workers"] += data["workers"]
     run("plan", write("new.yaml", document), "--old", flags[1])

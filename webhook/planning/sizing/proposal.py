@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from webhook.model.errors import InputError
+from webhook.model.text import quote
 from webhook.planning.capacity import Span
 from webhook.planning.formats.prices import HOURS_A_MONTH, Price
 from webhook.planning.sizing.demand import POOL, Demand, Resources
@@ -36,8 +37,13 @@ def propose(site: Site, workloads: Sequence[Demand], prices: Mapping[str, Price]
     if (pods := sum(each.maximum for each in demands)) > MAX_PODS:
         raise InputError(f"the workloads have {pods} pods, and a cluster at most {MAX_PODS}")
     existing = taken_by_existing(site, demands, daemons) if site.shoot else {}
-    order = {demand: index for index, demand in enumerate(demands) if demand not in existing}
-    unplaced: dict[Demand, str] = {}
+    names = site.shoot.workers_by_name() if site.shoot else {}
+    unplaced = {
+        each: f"it selects the pool {quote(name)}, which cannot take it; raise its maximum, or change its type"
+        for each in demands
+        if each not in existing and (name := dict(each.placement.own_labels).get(POOL, "")) in names
+    }
+    order = {each: index for index, each in enumerate(demands) if each not in existing and each not in unplaced}
 
     def pools_for(members: Sequence[Demand]) -> list[Pool]:
         grouping = Grouping(site, daemons, prices)
