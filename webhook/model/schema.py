@@ -6,7 +6,7 @@ The decoder stops at the first surprise. This slower walk runs only then, and in
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count, islice
 from typing import Any, TypeVar
 
@@ -17,7 +17,7 @@ from webhook.model.bulk import Json, weigh
 from webhook.model.errors import InputError, Problem
 from webhook.model.kubelet import parse_custom
 from webhook.model.spelling import Names, letters_apart
-from webhook.model.text import describe, quote, shorten
+from webhook.model.text import MAX_ECHO, describe, quote, shorten
 
 MAX_PROBLEMS = 100
 _MAX_VISITS, _MAX_STRICT_VALUES = 15_000, 100_000
@@ -88,12 +88,17 @@ def near_misses(document: dict[str, Any], wire: type) -> Iterator[Problem]:
     """Unknown fields that look like a slip for one that we read."""
     for path, value, schema in _walk(document, _schema(wire), ""):
         if isinstance(schema, inspect.StructType) and isinstance(value, dict):
-            known = {field.encode_name for field in schema.fields}
-            names = Names(known)
+            known = tuple(field.encode_name for field in schema.fields)
             for key in value:
-                meant = None if key in known else names.closest(key, cutoff=0.75)
-                if meant and letters_apart(key, meant) <= 2:
+                if key not in known and (meant := _meant(key[:MAX_ECHO], known)):
                     yield Problem(_join(path, key), f"unknown field; did you mean {quote(meant)}?")
+
+
+@lru_cache(maxsize=1024)
+def _meant(key: str, known: tuple[str, ...]) -> str | None:
+    """Each Shoot has much the same fields that we do not read."""
+    meant = Names(known).closest(key, cutoff=0.75)
+    return meant if meant and letters_apart(key, meant) <= 2 else None
 
 
 def strings(document: dict[str, Any], wire: type) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,6 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from operator import le
 from typing import NamedTuple, TypeAlias
 
 from webhook.gardener.pools import deal
@@ -32,19 +31,13 @@ class Node:
         self.tenants: Counter[Demand] = Counter()
 
     def takes(self, batch: Batch) -> bool:
-        demand = batch.demand
-        if not all(map(le, demand.each, self.free)) or batch.zone not in (None, self.zone):
-            return False
-        return not any(self.tenants[each] for each in demand.avoids)
+        need, free, avoids = batch.demand.each, self.free, batch.demand.avoids
+        fits = need[0] <= free[0] and need[1] <= free[1] and need[2] <= free[2] and need[3] <= free[3]
+        return fits and batch.zone in (None, self.zone) and not (avoids and any(self.tenants[each] for each in avoids))
 
     def add(self, demand: Demand, pods: int = 1) -> None:
         self.free = [free - pods * each for free, each in zip(self.free, demand.each, strict=True)]
         self.tenants[demand] += pods
-
-    def shares(self, demand: Demand) -> tuple[float, float]:
-        """Of its CPU and its memory, with one more pod."""
-        cpu, memory = max(self.room.cpu_milli, 1), max(self.room.memory, 1)
-        return 1 - (self.free[0] - demand.each.cpu_milli) / cpu, 1 - (self.free[1] - demand.each.memory) / memory
 
 
 Scoring: TypeAlias = Callable[[tuple[float, float]], float]
@@ -86,9 +79,13 @@ def new_nodes(count: int, room: Resources, zones: Sequence[str], meant_for: Cont
 
 def schedule(batch: Batch, nodes: Sequence[Node], scoring: Scoring = max) -> list[Node]:
     """Each pod goes to the emptiest node that takes it. Returns the node of each pod that found one."""
+    demand, (cpu, memory, *_) = batch.demand, batch.demand.each
 
     def score(node: Node) -> float:
-        return scoring(node.shares(batch.demand)) - (0 if batch.demand in node.meant_for else _NEARLY_A_TIE)
+        """From the shares of its CPU and its memory that are taken with one more pod."""
+        free, room = node.free, node.room
+        shares = 1 - (free[0] - cpu) / (room[0] or 1), 1 - (free[1] - memory) / (room[1] or 1)
+        return scoring(shares) - (0 if demand in node.meant_for else _NEARLY_A_TIE)
 
     heap = [(score(node), index) for index, node in enumerate(nodes) if node.takes(batch)]
     heapq.heapify(heap)

@@ -26,6 +26,8 @@ from webhook.planning.sizing.packing import Batch, Node
 from webhook.planning.sizing.site import Site
 
 _MAX_ROUNDS = 40
+_MANY_WORKLOADS = 1000
+"""Beyond this, only the scheduler's default scoring is tried."""
 
 
 def node_labels(machine: MachineType, region: str, zone: str, own: Mapping[str, str]) -> dict[str, str]:
@@ -95,7 +97,8 @@ def widen(pools: Sequence[Pool], order: Mapping[Demand, int]) -> None:
     homes = {demand: pool for pool in pools for demand in pool.demands}
     by_size = [batch for pool in pools for batch in packing.largest_first(pool.work(), pool.room)]
     in_order = sorted(by_size, key=lambda batch: order[batch.demand])
-    for work, scoring in product((by_size, in_order), packing.SCORINGS):
+    scorings = packing.SCORINGS if len(by_size) <= _MANY_WORKLOADS else packing.SCORINGS[:1]
+    for work, scoring in product((by_size, in_order), scorings):
         for _ in range(_MAX_ROUNDS):
             nodes = {pool: packing.new_nodes(pool.maximum, pool.room, pool.zones, set(pool.demands)) for pool in pools}
             pending: dict[Pool, list[Batch]] = {}
