@@ -35,3 +35,9 @@ def test_numbers_and_rounding():
 def test_a_written_size_is_stored_as_it_is(size):
     written = Quantity.of_bytes(size)
     assert (written.value, Quantity.parse(written.text).text) == (size, written.text)
+
+
+@pytest.mark.parametrize("text", ["5" * 62 + "e8", "1000e100", "-" + "7" * 61 + ".7"])
+def test_what_could_not_be_read_again_is_refused(text):
+    with pytest.raises(ValueError, match="out of range"):
+        Quantity.parse(text)

@@ -15,6 +15,7 @@ MAX_LENGTH = 64
 MAX_EXPONENT = 100
 
 _NANO = 10**9
+_HUGE = 10**50
 _MAX_BINARY = (2**63 - 1) * _NANO
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
@@ -116,7 +117,15 @@ def _parse(text: str) -> Quantity:
         nanos, notation = min(nanos, _MAX_BINARY), _Notation.BINARY
     else:
         notation = _Notation.EXPONENT if exponent else _Notation.DECIMAL
-    return Quantity(-nanos if sign == "-" else nanos, notation)
+    quantity = Quantity(-nanos if sign == "-" else nanos, notation)
+    if nanos >= _HUGE and not _can_be_read_again(quantity.text):
+        raise ValueError(f"{quote(text)} is out of range; write a smaller number")
+    return quantity
+
+
+def _can_be_read_again(canonical: str) -> bool:
+    """It goes into the record in this form, which can be longer than the user's."""
+    return len(canonical) <= MAX_LENGTH and int(canonical.partition("e")[2] or 0) <= MAX_EXPONENT
 
 
 def _round_away(number: int, unit: int) -> int:
