@@ -37,9 +37,9 @@ class Landscape:
 
     def apply(self, submission: Submission) -> Preview:
         """Merged as by `kubectl apply`, over a dump or over an earlier manifest."""
-        shoot, old, stored = submission.shoot, submission.old, self._as_stored(submission)
-        if shoot.problems or submission.limit:
+        if submission.shoot.problems or submission.limit:
             return self.put(submission)
+        shoot, old, stored = submission.shoot, submission.old, self._as_stored(submission)
         if old is None or stored is None:
             return self._admit(replace(submission, shoot=Shoot.of(apply.as_sent(shoot.document()), shoot.namespace)))
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from webhook.gardener.apply import LAST_APPLIED
 from webhook.model.bulk import weigh
 from webhook.model.keys import MANAGED, Path
 from webhook.model.outline import MAX_POOLS, MAX_VALUES
@@ -20,7 +21,6 @@ from webhook.model.record import RECORD_ANNOTATION
 from webhook.model.settings import MAX_DEPTH, Settings, dig
 from webhook.model.shoot import Named, Shoot
 
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _MAX_MANAGERS = 100
 _SOME_VALUE = object()
 """A manager's fields have names, and no values."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from webhook.cli.render.data import print_json, print_yaml
-from webhook.cli.render.terminal import note, say, table
+from webhook.cli.render.terminal import money, note, say, table
 from webhook.model.quantity import approximate
 from webhook.planning.capacity import Allocatable, Span
 from webhook.planning.fit import Candidate
@@ -59,7 +59,7 @@ def show_proposal(output: str, proposal: Proposal, unmodelled: Mapping[str, Sequ
         elif not proposal.unplaced:
             say("No new pool is needed.")
         if total:
-            say(f"A month: {_money(total)}")
+            say(f"A month: {money(total)}")
     _print_workers(output, workers)
     for name, constraints in unmodelled.items():
         note(f"{name}: not modelled: {'; '.join(constraints)}")
@@ -79,11 +79,7 @@ def _pool_row(proposed: Proposed) -> list[str]:
     worker, pool, utilisation, cost = proposed
     shares = (f"{utilisation.get(name, 0):.0%}" for name in ("cpu", "memory"))
     nodes = f"{worker['minimum']} to {worker['maximum']}"
-    return [worker["name"], pool.machine.name, nodes, *shares, _money(cost) if cost else "-", str(len(pool.demands))]
-
-
-def _money(cost: Span) -> str:
-    return f"{cost.minimum:,.2f} to {cost.maximum:,.2f}"
+    return [worker["name"], pool.machine.name, nodes, *shares, money(cost) if cost else "-", str(len(pool.demands))]
 
 
 def _pool_json(proposed: Proposed) -> dict[str, Any]:

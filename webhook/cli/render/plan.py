@@ -9,7 +9,7 @@ import click
 
 from webhook.cli.render.check import say_findings
 from webhook.cli.render.data import errors_json, finding_json, print_json_stream
-from webhook.cli.render.terminal import Styled, say
+from webhook.cli.render.terminal import Styled, money, say
 from webhook.cli.results import Result
 from webhook.model.errors import InputError
 from webhook.model.quantity import approximate
@@ -108,7 +108,7 @@ class Plan:
         nothing = "no change that is allowed" if self.denied else "no change"
         total = f"Plan: Shoots: {', '.join(shoots) or 'none'}{denied}. Pools: {', '.join(pools) or nothing}."
         unpriced = f", without {count(self.unpriced, 'unpriced pool')}" if self.unpriced else ""
-        return total + f" A month: {_from_to(*map(_money, self.cost.values()))}{unpriced}." * self.priced
+        return total + f" A month: {_from_to(*map(money, self.cost.values()))}{unpriced}." * self.priced
 
     def remarks(self) -> list[str]:
         return [f"{count(number, 'Shoot')}: {note}" for note, number in self.notes.items()]
@@ -192,16 +192,12 @@ def _figures(pool: PoolChange) -> dict[str, str]:
         "for pods": both(
             lambda each: f"{room.cpu_milli}m and {approximate(room.memory)}" if (room := each.allocatable) else ""
         ),
-        "a month": both(lambda each: _money(each.monthly_cost) if each.monthly_cost else ""),
+        "a month": both(lambda each: money(each.monthly_cost) if each.monthly_cost else ""),
     }
 
 
 def _from_to(*values: str) -> str:
     return " -> ".join(dict.fromkeys(values))
-
-
-def _money(cost: Span) -> str:
-    return f"{cost.minimum:,.2f} to {cost.maximum:,.2f}"
 
 
 def as_json(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) -> None:

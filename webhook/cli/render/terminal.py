@@ -42,6 +42,10 @@ def note(text: str) -> None:
     say(Styled("warning: ", "yellow"), text, err=True)
 
 
+def money(cost: tuple[float, float]) -> str:
+    return " to ".join(f"{each:,.2f}" for each in cost)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:
     """Columns as kubectl prints them: never wrapped or cut, so that `grep` and `awk` work."""
     cells = [[printable(cell) for cell in row] for row in ([header] if header else []) + list(rows)]

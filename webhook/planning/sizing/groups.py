@@ -89,7 +89,9 @@ class Grouping:
             key=lambda each: rank(each, each.packed),
         )
         finalists = close[: max(_MAX_WORK // (20 * _work(close[0])), 1)]
-        for pool in finalists[: len(finalists) if len(finalists) > 1 else 0]:
+        if len(finalists) == 1:
+            return finalists[0]
+        for pool in finalists:
             widen([pool], order)
         return min(finalists, key=lambda each: rank(each, each.maximum))
 
