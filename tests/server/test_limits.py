@@ -12,6 +12,7 @@ from tests.server.test_routes import ROUTES, serve  # noqa: F401
 from tests.support.garden import Garden
 from tests.support.objects import LARGE, RECORD, block, namespaced_profile, pool, profile, reserved, shoot
 from webhook.model.overrides import Overrides
+from webhook.model.record import Record, read_record
 from webhook.server import bodies
 
 GATES = {"featureGates": {f"G{index}": True for index in range(10_000)}}
@@ -20,6 +21,7 @@ SHOOTS = {
     "6001 zones, more than 6000": shoot(pool(zones=["x"] * 6001)),
     "more than 60000 zones, labels, volumes": shoot(pool(zones=["x"] * 100_000)),
     "more than 20000 kubelet settings": shoot(pool("a"), pool("b"), kubelet=GATES),
+    "more than 256 KiB in all": shoot(annotations={RECORD: " " * 2**18}),
     "a field has the wrong type, among": shoot(pool(annotations=dict.fromkeys(map(str, range(20_000)), 1))),
 }
 
@@ -103,3 +105,10 @@ async def test_large_bodies_share_a_budget_that_small_ones_pass(serve, monkeypat
     assert sum(task.done() for task in stuck) == 1
     assert sorted(await asyncio.gather(*stuck)) == [b"408"] * (3 + bodies.MAX_WAITING) + [b"429"]
     assert (await ask("/mutate", review(shoot(padding="x" * 2**21))))["allowed"]
+
+
+def test_a_leaf_is_looked_up_among_the_pinned_without_a_search():
+    """A tenant can send a record with 25,000 of them, beside as many leaves."""
+    entry = read_record('{"v":1,"pools":{"a":{"type":"","pinned":[["x","y"],["a"]]}}}').pools["a"]
+    assert entry.pinned == frozenset({("x", "y"), ("a",)})
+    assert Record(1, {"a": entry}).encode() == '{"v":1,"pools":{"a":{"type":"","pinned":[["a"],["x","y"]]}}}'

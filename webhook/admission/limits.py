@@ -16,6 +16,8 @@ from webhook.model.shoot import Shoot
 MAX_ZONES = 6000
 MAX_SETTINGS = 20_000
 MAX_OBJECT_BYTES = 3 * 2**20
+MAX_ANNOTATION_BYTES = 256 * 1024
+"""The API server's own limit, which it checks only after the mutating webhooks."""
 _OUR_ADDITIONS = 8
 
 
@@ -25,6 +27,9 @@ def exceeded_limit(shoot: Shoot) -> Problem | None:
     pools, level = len(shoot.workers), shoot.kubelet
     if pools > MAX_POOLS:
         return too_many_pools()
+    annotations = shoot.metadata.annotations
+    if sum(map(len, annotations)) + sum(map(len, annotations.values())) > MAX_ANNOTATION_BYTES:
+        return Problem("metadata.annotations", "the annotations have more than 256 KiB in all; remove some")
     zones = settings = 0
     for worker in shoot.workers:
         own = worker.kubernetes and worker.kubernetes.kubelet

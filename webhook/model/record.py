@@ -44,7 +44,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     machine_type: str = msgspec.field(name="type")
     created: bool = False
     owned: dict[str, Owned] = {}
-    pinned: tuple[Path, ...] = ()
+    pinned: frozenset[Path] = frozenset()
     """The user's leaves in a created block that could be mistaken for copies."""
     former: dict[str, Quantity] = {}
     """Values that were ours until we changed them, and that a client without the record keeps sending."""

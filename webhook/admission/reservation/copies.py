@@ -62,7 +62,7 @@ def followed(pool: Pool, update: Update, users: Leaves) -> Leaves:
     return leaves
 
 
-def pinned(pool: Pool, update: Update, users: Leaves) -> tuple[Path, ...]:
+def pinned(pool: Pool, update: Update, users: Leaves) -> frozenset[Path]:
     """The user's leaves that the record must list, since their values alone do not tell them from copies."""
     levels = update.history.shoot_level.rest, update.shoot.kubelet.rest
     paths = (
@@ -72,7 +72,7 @@ def pinned(pool: Pool, update: Update, users: Leaves) -> tuple[Path, ...]:
         or path in pool.carried.pinned
         or any(_has(each, path, value) for each in levels)
     )
-    return tuple(sorted(paths)[:MAX_PINNED])
+    return frozenset(sorted(paths)[:MAX_PINNED]) or NO_ENTRY.pinned  # Only that one is left out of the record.
 
 
 def significant(leaves: Leaves) -> Leaves:

@@ -124,6 +124,6 @@ def _entry(
         machine_type,
         facts.created,
         owned,
-        copies.pinned(pool, update, facts.rest) if facts.created and facts.rest else (),
+        copies.pinned(pool, update, facts.rest) if facts.created and facts.rest else NO_ENTRY.pinned,
         former,
     )
