@@ -193,3 +193,15 @@ def test_record_format_1_is_written_and_read():
     garden.configure(reservation={"formula": "eks"})
     assert garden.send(fixture["manifest"]) == fixture["stored"]
     assert garden.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("formula", "memory"),
+    [("gardener", "184467447995590240"), ("gke", "175921867204Mi"), ("eks", "1465Mi"), ("aks", "2250Mi")],
+)
+def test_a_capacity_counts_up_to_the_largest_that_go_can_hold(formula, memory):
+    garden = Garden(reservation={"formula": formula})
+    machines = [{"name": "huge", "cpu": "9e99", "memory": "7" * 63}, {"name": "less", "cpu": "-1", "memory": "-9e99"}]
+    garden.set_overrides({}, machineTypes=machines)
+    stored = garden.send(shoot(pool("a", "huge"), pool("b", "less")))
+    assert (reserved(stored)["memory"], block(stored, "b")) == (memory, None)

@@ -15,7 +15,7 @@ from webhook.model.keys import Int32
 from webhook.model.kubelet import Wire
 from webhook.model.overrides import OVERRIDE_ANNOTATION, Overrides
 from webhook.model.profile import Catalog, MachineType, Profile, Region, layered
-from webhook.model.quantity import Quantity
+from webhook.model.quantity import MAX_INT64, Quantity
 from webhook.model.schema import read_strictly
 from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, Named, ProfileRef
 
@@ -232,9 +232,13 @@ def _machine_types(items: list[Raw], defined: tuple[str, ...], path: str) -> _Ma
 def _machine_type(wire: _MachineType, defined: tuple[str, ...]) -> MachineType:
     capable = wire.capabilities.architecture or defined  # `GetArchitecture`
     architecture = capable[0] if len(capable) == 1 else wire.architecture or "amd64"
-    return MachineType(
-        wire.name, wire.cpu.milli, wire.memory.value, wire.gpu.value if wire.gpu else 0, architecture, wire.usable
-    )
+    cpu, memory, gpu = map(_capacity, (wire.cpu.milli, wire.memory.value, wire.gpu.value if wire.gpu else 0))
+    return MachineType(wire.name, cpu, memory, gpu, architecture, wire.usable)
+
+
+def _capacity(amount: int) -> int:
+    """What is computed from any other might not be a quantity."""
+    return min(max(amount, 0), MAX_INT64)
 
 
 def _regions(raw: Raw, path: str) -> _Regions:

@@ -13,10 +13,11 @@ KI, MI, GI, TI = 2**10, 2**20, 2**30, 2**40
 
 MAX_LENGTH = 64
 MAX_EXPONENT = 100
+MAX_INT64 = 2**63 - 1
 
 _NANO = 10**9
 _HUGE = 10**50
-_MAX_BINARY = (2**63 - 1) * _NANO
+_MAX_BINARY = MAX_INT64 * _NANO
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIX = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
@@ -70,12 +71,13 @@ class Quantity:
 
     @staticmethod
     def of_milli(milli: int) -> "Quantity":
-        return _parse(f"{milli}m")
+        return Quantity(milli * 10**6, _Notation.DECIMAL)
 
     @staticmethod
     def of_bytes(size: int) -> "Quantity":
         # Without a binary suffix the API server reads the string back as decimal, and stores it so.
-        return _parse(_canonical(size * _NANO, _Notation.BINARY))
+        size = min(size, MAX_INT64)
+        return Quantity(size * _NANO, _Notation.DECIMAL if size % KI else _Notation.BINARY)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Quantity) and self.nanos == other.nanos
@@ -140,9 +142,9 @@ def _canonical(nanos: int, notation: _Notation) -> str:
         while number % KI == 0 and power < len(_BINARY) - 1:
             number, power = number // KI, power + 1
         return f"{number}{_BINARY[power]}"
-    number, exponent = nanos, -9
-    while number % 1000 == 0:
-        number, exponent = number // 1000, exponent + 3
+    digits = str(nanos)
+    zeros = (len(digits) - len(digits.rstrip("0"))) // 3 * 3
+    number, exponent = nanos // 10**zeros, zeros - 9
     if exponent and (notation is _Notation.EXPONENT or exponent not in _DECIMAL_SUFFIX):
         return f"{number}e{exponent}"
     return f"{number}{_DECIMAL_SUFFIX[exponent]}"
