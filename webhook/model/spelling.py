@@ -1,31 +1,22 @@
-"""Suggestions for misspelt names, at a cost that does not grow with the number of names."""
+"""Suggestions for misspelt names. `difflib` would take milliseconds for each pair of names that a tenant chose."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
-from difflib import SequenceMatcher, get_close_matches
-from itertools import chain
+
+from rapidfuzz import process
+from rapidfuzz.distance import Indel, LCSseq
 
 from webhook.model.text import MAX_ECHO, quote
 
-_NEIGHBOURS = 10
-
 
 class Names:
-    """A typo leaves the start or the end of a name intact, so only its neighbours in those orders compete."""
-
     def __init__(self, names: Iterable[str]) -> None:
         self._by_folded = {name.casefold(): name for name in names if len(name) <= MAX_ECHO}
-        self._forwards = sorted(self._by_folded)
-        self._backwards = sorted(name[::-1] for name in self._by_folded)
+        self._folded = sorted(self._by_folded, reverse=True)
 
     def closest(self, name: str, cutoff: float = 0.7) -> str | None:
-        folded = name[:MAX_ECHO].casefold()
-        candidates = chain(
-            _around(self._forwards, folded),
-            (other[::-1] for other in _around(self._backwards, folded[::-1])),
-        )
-        matches = get_close_matches(folded, set(candidates), n=1, cutoff=cutoff)
-        return self._by_folded[matches[0]] if matches else None
+        """The one that shares most letters with it, in their order. Of equally close ones, the last by alphabet."""
+        match = process.extractOne(name[:MAX_ECHO].casefold(), self._folded, scorer=Indel.normalized_similarity)
+        return self._by_folded[match[0]] if match and match[1] >= cutoff else None
 
 
 def did_you_mean(name: str, names: Iterable[str]) -> str:
@@ -35,10 +26,4 @@ def did_you_mean(name: str, names: Iterable[str]) -> str:
 
 
 def letters_apart(one: str, other: str) -> int:
-    blocks = SequenceMatcher(a=one.casefold(), b=other.casefold()).get_matching_blocks()
-    return max(len(one), len(other)) - sum(block.size for block in blocks)
-
-
-def _around(ordered: list[str], name: str) -> list[str]:
-    position = bisect_left(ordered, name)
-    return ordered[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS]
+    return LCSseq.distance(one.casefold(), other.casefold())
