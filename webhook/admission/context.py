@@ -76,7 +76,6 @@ class Context:
         ]
         self.system_pools = [pool for pool in self.pools if pool.worker.system_components.allow]
         self._suggestions = 0
-        self._open_zones: dict[int, list[str]] = {}
 
     @cached_property
     def record(self) -> Record:
@@ -102,11 +101,9 @@ class Context:
 
     def zones_open_to(self, pool: Pool) -> list[str]:
         """The first zones that have the pool's machine type, and that it does not list yet."""
-        if pool.index not in self._open_zones:
-            listed, name = set(pool.worker.zones), pool.worker.machine.type
-            zones = islice((self.region or {}).items(), _MAX_OFFERED)
-            self._open_zones[pool.index] = [zone for zone, lacks in zones if zone not in listed and name not in lacks]
-        return self._open_zones[pool.index]
+        listed, name = set(pool.worker.zones), pool.worker.machine.type
+        zones = islice((self.region or {}).items(), _MAX_OFFERED)
+        return [zone for zone, lacks in zones if zone not in listed and name not in lacks]
 
     def suggest(self, name: str, names: Names, otherwise: str) -> str:
         """A guess at what was meant. Guessing is slow, so a request gets only a few."""

@@ -65,7 +65,7 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     blocks = [(each.pool.index, each.outcome.block) for each in plan.pools]
     operations = list(set_blocks(shoot, [(index, block.settings if block else None) for index, block in blocks]))
     operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
-    warnings = plan.warnings
+    warnings = plan.warnings()
     if mode is Mode.OFF and gated:
         warnings += [
             f"pool {quote(each.pool)}: mode Off; would write {each.describe()}"

@@ -1,9 +1,8 @@
 """The validating decision: run the rules, drop what the stored object has too, and apply the configuration."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import webhook.admission.rules  # noqa: F401  Registers them.
 from webhook.admission.context import Context
@@ -24,8 +23,7 @@ _Found: TypeAlias = tuple[Rule, str | None, Finding]
 """A finding, with its rule and the name of its pool."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ruling:
+class Ruling(NamedTuple):
     """A finding, and what happens because of it."""
 
     rule: str
@@ -118,7 +116,7 @@ class _Judge:
             related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
             of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
             found = _ratchet(found, _run(stored, of_shoot, of_pool))
-        return [self._rule_on(rule, finding, shoot.namespace, shoot.metadata.name, today) for rule, _, finding in found]
+        return self._rulings(found, shoot.namespace, shoot.metadata.name, today)
 
     def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
         def run(subject: Profile) -> list[_Found]:
@@ -127,17 +125,23 @@ class _Judge:
         found = run(profile) if self._enabled else []
         if found and (stored := old()):
             found = _ratchet(found, run(stored))
-        return [
-            self._rule_on(rule, finding, profile.ref.namespace, profile.ref.name, today) for rule, _, finding in found
-        ]
+        return self._rulings(found, profile.ref.namespace, profile.ref.name, today)
 
-    def _rule_on(self, rule: Rule, finding: Finding, namespace: str, name: str, today: date) -> Ruling:
-        action = rule.action(self._config)
-        if finding.advisory and action is Action.DENY:
-            action = Action.WARN
-        exemption = self._config.exemption(rule.id, namespace, name, today)
-        message = finding.message if isinstance(finding.message, str) else finding.message()
-        return Ruling(rule.id, Action.AUDIT if exemption else action, finding.field, message, exemption)
+    def _rulings(self, found: list[_Found], namespace: str, name: str, today: date) -> list[Ruling]:
+        config, broken = self._config, {rule.id: rule for rule, _, _ in found}
+        terms = {
+            id_: (rule.action(config), config.exemption(id_, namespace, name, today)) for id_, rule in broken.items()
+        }
+        return [_ruling(rule.id, finding, *terms[rule.id]) for rule, _, finding in found]
+
+
+def _ruling(rule: str, finding: Finding, action: Action, exemption: Exemption | None) -> Ruling:
+    if exemption:
+        action = Action.AUDIT
+    elif finding.advisory and action is Action.DENY:
+        action = Action.WARN
+    message = finding.message if isinstance(finding.message, str) else finding.message()
+    return Ruling(rule, action, finding.field, message, exemption)
 
 
 def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule]) -> list[_Found]:

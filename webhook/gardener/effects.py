@@ -20,8 +20,11 @@ from webhook.model.text import shorten
 
 _EVICTION_HARD, _CPU_MANAGER_POLICY = "evictionHard", "cpuManagerPolicy"
 _SIGNALS = ("memoryAvailable", "imageFSAvailable", "imageFSInodesFree", "nodeFSAvailable", "nodeFSInodesFree")
-_OTHERS = (*((_EVICTION_HARD, signal) for signal in _SIGNALS), (_CPU_MANAGER_POLICY,))
-_HASHED_NAMES = (*(f"{KUBE_RESERVED}.{key}" for key in RESERVED_KEYS), *map(".".join, _OTHERS))
+_HASHED_NAMES = (
+    *(f"{KUBE_RESERVED}.{key}" for key in RESERVED_KEYS),
+    *(f"{_EVICTION_HARD}.{signal}" for signal in _SIGNALS),
+    _CPU_MANAGER_POLICY,
+)
 _DNS_IS_FREE_FROM = (1, 34)
 _MAX_DECODED_BYTES = 1024
 _decode = msgspec.json.Decoder(float_hook=str).decode
@@ -65,28 +68,37 @@ class Effects:
 
     def on(self, worker: Worker, kubelet: Kubelet) -> PoolEffect:
         """If the pool is stored as `worker`, with `kubelet` in effect."""
-        old, stored = self._old, self._stored.get(worker.name)
-        if old is None or stored is None:
+        if worker.name not in self._stored:
             return PoolEffect(worker.name, Effect.ADDED)
-        changes = [
-            *_machine(stored, worker),
-            *map(_Change, kubelet_changes(old.kubelet_of(stored), kubelet)),
-            *_kubernetes(old, stored, self._shoot, worker),
-            *_provider(stored, worker),
-        ]
-        if worker.name in self._rolled:
-            changes.append(_Change(self._rolled[worker.name]))
-        if not changes:
+        if not (changes := list(self._changes(worker, kubelet))):
             return PoolEffect(worker.name, Effect.KEPT)
         if certain := tuple(change.reason for change in changes if change.certain):
-            effect = Effect.UPDATED_IN_PLACE if updates_in_place(worker) else Effect.REPLACED
-            return PoolEffect(worker.name, effect, certain)
+            return PoolEffect(worker.name, way_to_roll(worker), certain)
         return PoolEffect(worker.name, Effect.MAY_BE_REPLACED, tuple(change.reason for change in changes))
+
+    def rolls(self, worker: Worker, kubelet: Kubelet) -> bool:
+        """What `on` would say, without looking for more reasons than one."""
+        return any(change.certain for change in self._changes(worker, kubelet))
+
+    def _changes(self, worker: Worker, kubelet: Kubelet) -> Iterator[_Change]:
+        old, stored = self._old, self._stored.get(worker.name)
+        if old is None or stored is None:
+            return
+        yield from _machine(stored, worker)
+        yield from map(_Change, kubelet_changes(old.kubelet_of(stored), kubelet))
+        yield from _kubernetes(old, stored, self._shoot, worker)
+        yield from _provider(stored, worker)
+        if worker.name in self._rolled:
+            yield _Change(self._rolled[worker.name])
+
+
+def way_to_roll(worker: Worker) -> Effect:
+    return Effect.UPDATED_IN_PLACE if updates_in_place(worker) else Effect.REPLACED
 
 
 def kubelet_changes(before: Kubelet, after: Kubelet) -> list[str]:
     """`CalculateDataStringForKubeletConfiguration`. It compares strings, and tells an empty map from none."""
-    if before is after:
+    if before == after:
         return []
     old, new = _hashed(before), _hashed(after)
     changes = [_says(*each) for each in zip(_HASHED_NAMES, old, new, strict=True) if each[1] != each[2]]
@@ -100,9 +112,12 @@ def is_hashed(path: Path) -> bool:
 
 
 def _hashed(kubelet: Kubelet) -> list[Any]:
-    values, rest = kubelet.values, kubelet.rest
-    return [values[key].text if key in values else "" for key in RESERVED_KEYS] + [
-        rest.get(path, "") for path in _OTHERS
+    """In the order of `_HASHED_NAMES`."""
+    values, thresholds = kubelet.values, kubelet.settings.get(_EVICTION_HARD) or {}
+    return [
+        *[values[key].text if key in values else "" for key in RESERVED_KEYS],
+        *[thresholds.get(signal) or "" for signal in _SIGNALS],
+        kubelet.settings.get(_CPU_MANAGER_POLICY) or "",
     ]
 
 

@@ -12,9 +12,9 @@ MAX_DEPTH = 10_000
 ABSENT = msgspec.Raw(b"null")
 
 
-def weigh(*texts: Json) -> int:
-    """About how many values they hold: their commas and opening brackets, those in strings too."""
-    return sum(len(text) - len(bytes(text).translate(None, b",[{")) for text in texts)
+def weigh(text: Json) -> int:
+    """About how many values it holds: its commas and opening brackets, those in strings too."""
+    return len(text) - len(bytes(text).translate(None, b",[{"))
 
 
 def allow_deep_nesting() -> None:

@@ -1,8 +1,7 @@
 """A kubelet block: the few values that we interpret, beside all its settings as they were sent."""
 
 import re
-from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import msgspec
@@ -15,19 +14,24 @@ from webhook.model.text import describe, quote
 
 _EVICTION: Path = ("evictionHard", "memoryAvailable")
 _MAX_SHARED_BYTES = 1024
-_PERCENTAGE = re.compile(r"-?\d{1,9}(\.\d{1,9})?%", re.ASCII)
+_PERCENTAGE = re.compile(r"(-?\d{1,9})(?:\.(\d{1,9}))?%", re.ASCII)
 
 
 class Threshold:
     """An eviction threshold: a quantity, or a percentage of the capacity."""
 
-    __slots__ = ("_share", "_size", "negative", "text")
+    __slots__ = ("_amount", "_whole", "negative", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._share = Fraction(text[:-1]) / 100 if _PERCENTAGE.fullmatch(text) else None
-        self._size = Quantity.parse(text).value if self._share is None else 0
-        self.negative = (self._share or self._size) < 0
+        self._whole: int | None = None
+        """What stands for the whole capacity in a percentage: 2.5% is 25 of 1000."""
+        if percentage := _PERCENTAGE.fullmatch(text):
+            units, decimals = percentage.groups("")
+            self._amount, self._whole = int(units + decimals), 100 * 10 ** len(decimals)
+        else:
+            self._amount = Quantity.parse(text).value
+        self.negative = self._amount < 0
 
     @staticmethod
     def parse(raw: object) -> "Threshold":
@@ -39,9 +43,7 @@ class Threshold:
             raise ValueError(f"{quote(raw)} is not a threshold; write it like 100Mi or 5%") from None
 
     def of(self, capacity: int) -> int:
-        if self._share is None:
-            return self._size
-        return capacity * self._share.numerator // self._share.denominator
+        return self._amount if self._whole is None else capacity * self._amount // self._whole
 
 
 _threshold = lru_cache(maxsize=256)(Threshold)
@@ -59,53 +61,64 @@ def _struct(types: Settings) -> type[Wire]:
 class Kubelet:
     """Immutable, and shared between the Shoots that have the same block."""
 
-    __slots__ = ("_rest", "eviction", "negative", "settings", "size", "spelling", "values", "weight")
     schema: ClassVar[type[Wire]] = _struct(
         settings_of({key.path: key.wire for key in MANAGED.values()} | {_EVICTION: Threshold})
     )
 
-    def __init__(self, settings: Settings, text: bytes = b"") -> None:
-        """`text` is the settings as JSON, if the caller has that."""
-        msgspec.convert(settings, self.schema, dec_hook=parse_custom)
-        text = text or msgspec.json.encode(settings)
-        self.size, self.weight = len(text), weigh(text)
+    def __init__(self, settings: Settings, spelling: Settings | None = None) -> None:
+        """For settings that fit `schema`. `parse` checks that."""
         self.settings = settings
         """The whole block, as it was sent."""
-        self.spelling = {name: raw for name, key in MANAGED.items() if (raw := dig(settings, *key.path)) is not None}
+        if spelling is None:
+            spelling = {name: raw for name, key in MANAGED.items() if (raw := dig(settings, *key.path)) is not None}
+        self.spelling = spelling
         """The managed keys that it sets, as they were sent."""
-        self.values: Values = {name: Quantity.parse(raw) for name, raw in self.spelling.items()}
+        self.values: Values = {name: Quantity.parse(raw) for name, raw in spelling.items()}
         self.eviction = None if (raw := dig(settings, *_EVICTION)) is None else Threshold.parse(raw)
-        self.negative = any(value.nanos < 0 for value in self.values.values()) or bool(
-            self.eviction and self.eviction.negative
-        )
-        self._rest: Leaves | None = None
-
-    @property
-    def rest(self) -> Leaves:
-        """All settings but the managed keys."""
-        if self._rest is None:
-            self._rest = leaves = leaves_of(self.settings)
-            for name in self.spelling:
-                del leaves[MANAGED[name].path]
-        return self._rest
 
     @staticmethod
     def parse(raw: Any) -> "Kubelet":
         """A fleet has few distinct blocks, and a request has each of its own twice."""
         text = msgspec.json.encode(raw)
-        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else Kubelet(raw, text)
+        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else _checked(raw)
 
     @staticmethod
     def of(rest: Leaves, spelling: Settings) -> "Kubelet":
-        return Kubelet.parse(settings_of({**rest, **{MANAGED[name].path: raw for name, raw in spelling.items()}}))
+        """From the parts of other blocks."""
+        return Kubelet(settings_of({**rest, **{MANAGED[name].path: raw for name, raw in spelling.items()}}), spelling)
+
+    @cached_property
+    def rest(self) -> Leaves:
+        """All settings but the managed keys."""
+        leaves = leaves_of(self.settings)
+        for name in self.spelling:
+            del leaves[MANAGED[name].path]
+        return leaves
+
+    @cached_property
+    def negative(self) -> bool:
+        return any(value.nanos < 0 for value in self.values.values()) or bool(self.eviction and self.eviction.negative)
+
+    @cached_property
+    def size(self) -> int:
+        return len(msgspec.json.encode(self.settings))
+
+    @cached_property
+    def weight(self) -> int:
+        return weigh(msgspec.json.encode(self.settings))
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Kubelet) and self.settings == other.settings)
 
 
+def _checked(raw: Any) -> Kubelet:
+    msgspec.convert(raw, Kubelet.schema, dec_hook=parse_custom)
+    return Kubelet(raw)
+
+
 @lru_cache(maxsize=1024)
 def _shared_block(text: bytes) -> Kubelet:
-    return Kubelet(msgspec.json.decode(text), text)
+    return _checked(msgspec.json.decode(text))
 
 
 def parse_custom(kind: Any, raw: object) -> object:

@@ -80,11 +80,11 @@ def oversize(text: Json) -> Problem | None:
     if pools[-1] is not None:
         return too_many_pools()
     parts = {
-        WORKERS_PATH: weigh(*(part for pool in pools if pool for part in msgspec.structs.astuple(pool))),
+        WORKERS_PATH: weigh(b"".join(part for pool in pools if pool for part in msgspec.structs.astuple(pool))),
         "spec.kubernetes.kubelet": weigh((spec.kubernetes or _Kubernetes()).kubelet),
         "spec.networking": weigh(spec.networking),
         "metadata.labels": weigh((outline.metadata or _Metadata()).labels),
-        "status": weigh(status.in_place_updates, status.credentials),
+        "status": weigh(status.in_place_updates) + weigh(status.credentials),
     }
     if sum(parts.values()) > MAX_VALUES:
         message = f"the Shoot has more than {MAX_VALUES} zones, labels, volumes and kubelet settings; remove some"

@@ -11,7 +11,7 @@ from webhook.model.overrides import Override, Overrides
 from webhook.model.shoot import CLOUD_PROFILE, ProfileRef
 from webhook.model.spelling import Names
 
-_MAX_PROBLEMS, _MAX_REMEMBERED = 10, 16
+_MAX_PROBLEMS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ class Profile:
     text: bytes = field(default=b"", repr=False)
     """The whole object, for `offer_of`. The server does not keep it."""
     parent_profile: "Profile | None" = None
-    _winners: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False, repr=False)
+    _winners: dict[str, dict[str, Override]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _layers(self) -> list[Overrides]:
@@ -95,13 +95,14 @@ class Profile:
         return list(dict.fromkeys(islice((each for layer in self._layers for each in layer.problems), _MAX_PROBLEMS)))
 
     def overrides_for(self, machine: MachineType) -> Mapping[str, Override]:
-        """The override that wins each key."""
+        """The override that wins each key. Only a CloudProfile remembers it, since tenants can have many profiles."""
         winners = self._winners.get(machine.name)
         if winners is None:
-            if self.ref.kind != CLOUD_PROFILE and len(self._winners) >= _MAX_REMEMBERED:
-                self._winners.clear()
-            layers = (layer.winners(machine.name) for layer in reversed(self._layers))
-            winners = self._winners[machine.name] = {key: each for layer in layers for key, each in layer.items()}
+            winners = {}
+            for layer in reversed(self._layers):
+                winners |= layer.winners(machine.name)
+            if self.ref.kind == CLOUD_PROFILE:
+                self._winners[machine.name] = winners
         return winners
 
     def operators_overrides_for(self, machine: MachineType) -> Mapping[str, Override]:

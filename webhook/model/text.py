@@ -13,6 +13,8 @@ def printable(text: str) -> str:
 
 
 def shorten(text: str, limit: int = MAX_ECHO) -> str:
+    if len(text) <= limit and text.isprintable():
+        return text
     text = printable(text[: limit + 1])
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
@@ -22,7 +24,7 @@ def quote(text: str) -> str:
 
 
 def listing(names: Sequence[str], limit: int = 6) -> str:
-    shown = ", ".join(shorten(name) for name in names[:limit])
+    shown = ", ".join(map(shorten, names[:limit]))
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 

@@ -4,7 +4,7 @@
 that carries our record is an export, and says nothing about whose its values are.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -41,8 +41,9 @@ class Applied:
     def __init__(self, shoot: Shoot) -> None:
         self._metadata = shoot.metadata
 
-    def names(self, pool: str, path: Path) -> bool:
-        return path in self._blocks.pools.get(pool, ())
+    def paths(self, pool: str) -> Container[Path]:
+        """Those that it names in that pool's block."""
+        return self._blocks.pools.get(pool, ())
 
     def names_block(self, pool: str) -> bool:
         return pool in self._blocks.pools

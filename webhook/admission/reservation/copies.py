@@ -12,34 +12,32 @@ from webhook.model.record import NO_ENTRY
 from webhook.model.settings import Leaves
 
 MAX_PINNED = 64
-_ABSENT = object()
 
 
 def users_leaves(pool: Pool, update: Update, withdrawing: bool) -> dict[Path, Any]:
-    arrived = pool.arrived.rest if pool.arrived else {}
-    return {
-        path: value
-        for path, value in arrived.items()
-        if value != {} and _is_users(path, value, pool, update, withdrawing)
-    }
+    if pool.arrived is None or not pool.arrived.rest:
+        return {}
+    history, named = update.history, update.applied.paths(pool.name)
+    before, now = history.shoot_level.rest, update.shoot.kubelet.rest
+    exported = (history.incoming.shoot or NO_KUBELET).rest if pool.claimed is not NO_ENTRY else {}
+    is_bare_put = pool.carried is NO_ENTRY and not update.applied.may_echo
 
+    def is_users(path: Path, value: Any) -> bool:
+        """The first match wins."""
+        if path in named:
+            return True
+        if value is True and path == FAIL_SWAP_ON and not _overrules_a_copied_false(pool, update):
+            return False  # Gardener adds that to every block.
+        if path in pool.carried.pinned:
+            return True
+        if exported.get(path) == value:
+            return False  # An export's copy, or ours from the API server's first call.
+        if before.get(path) != value or path in pool.recorded.pinned:
+            return True
+        # It looks like our copy. But a bare PUT sends it again next time, when it no longer does.
+        return is_bare_put and (withdrawing or now.get(path) != value)
 
-def _is_users(path: Path, value: Any, pool: Pool, update: Update, withdrawing: bool) -> bool:
-    """The first match wins."""
-    history = update.history
-    if update.applied.names(pool.name, path):
-        return True
-    if path == FAIL_SWAP_ON and value is True and not _overrules_a_copied_false(pool, update):
-        return False  # Gardener adds that to every block.
-    if path in pool.carried.pinned:
-        return True
-    if pool.claimed is not NO_ENTRY and _has((history.incoming.shoot or NO_KUBELET).rest, path, value):
-        return False  # An export's copy, or ours from the API server's first call.
-    if path in pool.recorded.pinned or not _has(history.shoot_level.rest, path, value):
-        return True
-    # It looks like our copy. But a bare PUT sends it again next time, when it no longer does.
-    moves = withdrawing or not _has(update.shoot.kubelet.rest, path, value)
-    return moves and pool.carried is NO_ENTRY and not update.applied.may_echo
+    return {path: value for path, value in pool.arrived.rest.items() if value != {} and is_users(path, value)}
 
 
 def _overrules_a_copied_false(pool: Pool, update: Update) -> bool:
@@ -64,21 +62,12 @@ def followed(pool: Pool, update: Update, users: Leaves) -> Leaves:
 
 def pinned(pool: Pool, update: Update, users: Leaves) -> frozenset[Path]:
     """The user's leaves that the record must list, since their values alone do not tell them from copies."""
-    levels = update.history.shoot_level.rest, update.shoot.kubelet.rest
-    paths = (
-        path
-        for path, value in users.items()
-        if path in pool.recorded.pinned
-        or path in pool.carried.pinned
-        or any(_has(each, path, value) for each in levels)
-    )
+    before, now = update.history.shoot_level.rest, update.shoot.kubelet.rest
+    listed = pool.recorded.pinned | pool.carried.pinned
+    paths = [path for path, value in users.items() if path in listed or value in (before.get(path), now.get(path))]
     return frozenset(sorted(paths)[:MAX_PINNED]) or NO_ENTRY.pinned  # Only that one is left out of the record.
 
 
 def significant(leaves: Leaves) -> Leaves:
     """Without the `failSwapOn: true` that Gardener adds to every block."""
     return {path: value for path, value in leaves.items() if value is not True or path != FAIL_SWAP_ON}
-
-
-def _has(leaves: Leaves, path: Path, value: Any) -> bool:
-    return bool(leaves.get(path, _ABSENT) == value)

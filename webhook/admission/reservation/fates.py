@@ -19,7 +19,7 @@ class Fate(Enum):
 
 def fates_of(facts: Facts, order: Order) -> dict[str, Fate]:
     due = facts.removed  # U5
-    if not facts.adopted and not RESERVED.isdisjoint(facts.removed):
+    if not RESERVED.isdisjoint(facts.removed) and not facts.adopted:
         due |= order.enabled - facts.handed_back.keys()  # U8: the pool then gets all its unset keys.
     return {key: _fate(key, facts, order, due) for key in MANAGED}
 

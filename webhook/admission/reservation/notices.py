@@ -6,7 +6,7 @@ from webhook.admission.reservation.history import Origin
 from webhook.admission.reservation.requests import ALL
 from webhook.admission.reservation.settle import Settled
 from webhook.admission.reservation.update import Update
-from webhook.gardener.effects import kubelet_changes
+from webhook.gardener.effects import kubelet_changes, way_to_roll
 from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, ROLLOUT_ANNOTATION
 from webhook.model.text import listing, quote, shorten
 
@@ -37,12 +37,11 @@ def _replacement(settled: Settled, update: Update) -> str | None:
     if pool.before is None or (settled.outcome.entry is None and pool.recorded is NO_ENTRY):
         return None
     was = pool.stored or update.history.shoot_level
-    if not (changes := kubelet_changes(was, settled.kubelet)):
-        return None
     requests = update.history.requests
     asked = requests.refresh.covers(pool.name) or requests.withdraw.covers(pool.name)
-    if not asked and update.effects.on(pool.worker, was).rolls:
+    if was is settled.kubelet or (not asked and update.effects.rolls(pool.worker, was)):
         return None
-    effect = update.effects.on(pool.worker, settled.kubelet).effect
+    if not (changes := kubelet_changes(was, settled.kubelet)):
+        return None
     reason = shorten(max(changes, key=lambda each: "memory" in each), 120)
-    return f"pool {quote(pool.name)}: its nodes will be {effect}: {reason}"
+    return f"pool {quote(pool.name)}: its nodes will be {way_to_roll(pool.worker)}: {reason}"

@@ -23,7 +23,9 @@ class Plan:
         self.pools = [settle(pool, update) for pool in pools_of(update)]
         self._take_occasions()
         self._protect_pinned_pools()
-        self.warnings = [*update.warnings, *notices.about(update, self.pools)]
+
+    def warnings(self) -> list[str]:
+        return [*self._update.warnings, *notices.about(self._update, self.pools)]
 
     def record_text(self) -> str | None:
         """The value that the record annotation must have."""

@@ -11,7 +11,6 @@ from webhook.admission.reservation.triggers import WITHDRAW_ALL, Order, Trigger,
 from webhook.admission.reservation.update import Update
 from webhook.admission.reservation.wanted import memory_floor
 from webhook.gardener.defaults import max_pods, reserved_memory
-from webhook.gardener.effects import Effect
 from webhook.gardener.kubelet import keeps_kubernetes, over_capacity
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.keys import NO_KEYS
@@ -45,8 +44,8 @@ def settle(pool: Pool, update: Update) -> Settled:
 def take(occasion: Trigger, settled: Settled, update: Update) -> Settled:
     pool = settled.pool
     order = order_for(occasion, update.enabled_for(pool.index))
-    if order.computed and order.computed == settled.order.computed:
-        return settled  # The update itself has computed it all.
+    if order.computed and (order.computed == settled.order.computed or settled.trigger is Trigger.OUTGROWN):
+        return settled  # The update itself has computed it all, or has found that it does not fit.
     taken = _steps(pool, update, occasion, order._replace(withdrawn=order.withdrawn | settled.order.withdrawn))
     if taken.outcome.block == settled.outcome.block:
         return taken
@@ -99,9 +98,10 @@ def _made_to_fit(settled: Settled, update: Update) -> Settled:
     if not _computed_obstacles(settled, update) or not _may_change(settled, update):
         return settled
     pool = settled.pool
-    again = _steps(pool, update, Trigger.OUTGROWN, order_for(Trigger.OUTGROWN, update.enabled_for(pool.index)))
-    if not _computed_obstacles(again, update):
-        return again
+    if (order := order_for(Trigger.OUTGROWN, update.enabled_for(pool.index))) != settled.order:
+        again = _steps(pool, update, Trigger.OUTGROWN, order)
+        if not _computed_obstacles(again, update):
+            return again
     update.warnings.append(
         f"pool {quote(pool.name)}: nothing computed, the values that it would have do not fit its machine or disk"
     )
@@ -115,8 +115,7 @@ def _may_change(settled: Settled, update: Update) -> bool:
         return False
     if pool.before and kubelet_disk(pool.before) != kubelet_disk(pool.worker):
         return True
-    effect = update.effects.on(pool.worker, settled.kubelet)
-    return effect.rolls or effect.effect is Effect.ADDED
+    return update.old is None or pool.before is None or update.effects.rolls(pool.worker, settled.kubelet)
 
 
 def _computed_obstacles(settled: Settled, update: Update) -> bool:

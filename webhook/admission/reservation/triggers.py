@@ -62,12 +62,12 @@ def occasion_for(pool: Pool, update: Update, kubelet: Kubelet, spec_changes: boo
     if history.requests.withdraw.covers(pool.name):
         return Trigger.WITHDRAWN
     if mode is Mode.WITHDRAW:
-        return Trigger.LEAVING if update.effects.on(pool.worker, kubelet).rolls else None
+        return Trigger.LEAVING if update.effects.rolls(pool.worker, kubelet) else None
     if not update.enabled_for(pool.index):
         return None
     if history.requests.refresh.covers(pool.name):
         return Trigger.REFRESHED  # U10
-    if mode in (Mode.AUTO, Mode.RECREATE) and update.effects.on(pool.worker, kubelet).rolls:
+    if mode in (Mode.AUTO, Mode.RECREATE) and update.effects.rolls(pool.worker, kubelet):
         return Trigger.REPLACED_ANYWAY
     return Trigger.SPEC_CHANGED if spec_changes else None
 

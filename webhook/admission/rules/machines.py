@@ -37,12 +37,13 @@ def machine_type_is_in_each_zone(pool: Pool, context: Context) -> Iterator[Findi
     if region is None or pool.machine is None:
         return
     name = pool.machine.name
-    for index, zone in enumerate(pool.worker.zones):
-        if zone in region and name in region[zone]:
-            others = context.zones_open_to(pool)
-            fix = f"choose another type, or use {listing(others)}" if others else "choose another type"
-            message = f"machine type {quote(name)} is unavailable in zone {quote(zone)}; {fix}"
-            yield Finding(f"{pool.path}.zones[{index}]", message, key=(name, zone))
+    if not (lacking := [(index, zone) for index, zone in enumerate(pool.worker.zones) if name in region.get(zone, ())]):
+        return
+    others = context.zones_open_to(pool)
+    fix = f"choose another type, or use {listing(others)}" if others else "choose another type"
+    for index, zone in lacking:
+        message = f"machine type {quote(name)} is unavailable in zone {quote(zone)}; {fix}"
+        yield Finding(f"{pool.path}.zones[{index}]", message, key=(name, zone))
 
 
 @rule("machine-architecture", Action.DENY)

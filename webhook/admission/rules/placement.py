@@ -1,6 +1,5 @@
 """The profile, the region and the zones."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from webhook.admission.context import Context, Pool
@@ -50,16 +49,14 @@ def zones_are_in_the_region(pool: Pool, context: Context) -> Iterator[Finding]:
     region = context.region
     if region is None or context.catalog is None:
         return
-    for index, zone in enumerate(pool.worker.zones):
-        if zone not in region:
-            free = context.zones_open_to(pool)
-            fix = (
-                f"use one of {listing(free)}" if free else "remove it" if region else "it has no zones, so remove them"
-            )
-            if home := context.catalog.region_of_zone().get(zone):
-                fix = f"that zone is in {quote(home)}; {fix}"
-            message = f"region {quote(context.shoot.spec.region)} has no zone {quote(zone)}; {fix}"
-            yield Finding(f"{pool.path}.zones[{index}]", message, key=zone)
+    if not (unknown := [(index, zone) for index, zone in enumerate(pool.worker.zones) if zone not in region]):
+        return
+    homes, path, name = context.catalog.region_of_zone(), pool.path, quote(context.shoot.spec.region)
+    free = context.zones_open_to(pool)
+    fix = f"use one of {listing(free)}" if free else "remove it" if region else "it has no zones, so remove them"
+    for index, zone in unknown:
+        home = f"that zone is in {quote(homes[zone])}; " if homes.get(zone) else ""
+        yield Finding(f"{path}.zones[{index}]", f"region {name} has no zone {quote(zone)}; {home}{fix}", key=zone)
 
 
 @rule("zone-duplicate", Action.DENY)
@@ -67,7 +64,7 @@ def zones_are_distinct(pool: Pool, context: Context) -> Iterator[Finding]:
     """A zone listed twice looks like redundancy and gives none."""
     zones = pool.worker.zones
     if len(set(zones)) < len(zones):
-        uses: Counter[str] = Counter()
+        uses = dict.fromkeys(zones, 0)
         for index, zone in enumerate(zones):
             uses[zone] += 1
             if uses[zone] > 1:

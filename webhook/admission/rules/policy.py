@@ -65,15 +65,16 @@ def pools_share_one_image(context: Context) -> Iterator[Finding]:
     system = (pool.worker.machine.image for pool in pools if pool.worker.name == context.config.policy.system_pool)
     common = next(system, images.most_common(1)[0][0])
     other_names = len(pools) - max(Counter(pool.worker.machine.image.name for pool in pools).values())
+    other_versions, others = len(pools) - max(images.values()), quote(f"{common.name} {common.version}")
     for pool in pools:
         if (image := pool.worker.machine.image) != common:
-            own, others = (quote(f"{each.name} {each.version}") for each in (image, common))
+            own = quote(f"{image.name} {image.version}")
             field, message = f"{pool.path}.machine.image", f"{pool} runs {own}; use {others} like the other pools"
             if image.name != common.name:
                 yield Finding(field, message, "name", other_names)
             else:
                 # Maintenance picks a version for each pool, and Kyma adds pools with its own.
-                yield Finding(field, message, "version", len(pools) - max(images.values()), bool(context.old))
+                yield Finding(field, message, "version", other_versions, bool(context.old))
 
 
 @rule("policy-pool-maximum", Action.DENY, switch=lambda config: config.policy.max_nodes_per_pool)
