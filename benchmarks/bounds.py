@@ -4,42 +4,56 @@ import json
 import re
 import socket
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
+from ssl import SSLContext
 
 from benchmarks.bench import Bench, Row, resident_megabytes
-from benchmarks.hostile import Hostile
+from benchmarks.hostile import combined, single
+from benchmarks.hostile.objects import CONFIG, Attack, Objects
 from benchmarks.workload import Json, encode
-from dev.control_plane import GARDENER, NAMESPACE
+from dev.control_plane import GARDENER, NAMESPACE, ControlPlane
 from dev.process import LOOPBACK, Process, fetch, wait_for
-from dev.webhook import review
+from dev.webhook import Webhook, review
+from webhook.admission.submission import Submission
+from webhook.model.config import Config
+from webhook.model.profile_reader import read_profile
+from webhook.model.profile_set import ProfileSet
+from webhook.model.shoot import Shoot
+from webhook.planning.preview import as_created
 
-_PROFILES = 2000
+_PROFILES, _MAX_MILLISECONDS, _TRIES = 2000, 250, 5
+_PATH = f"{GARDENER}/namespaces/{NAMESPACE}/namespacedcloudprofiles"
 
 
 def hostile(bench: Bench) -> Iterator[Row]:
     landscape, tls = bench.landscape, bench.plane.certificates.client()
-    (config := bench.folder / "auto.json").write_text('{"reservation": {"mode": "Recreate"}}')
-    with bench.webhook(f"--config={config}") as webhook:
-        for scale in (1, 10):
-            costs = {}
-            for attack in Hostile(landscape.profiles[-1], scale).attacks(landscape.mutated):
-                for route in ("/mutate", "/validate"):
-                    started = _cpu_seconds(webhook)
-                    status, body = fetch(webhook.port, "POST", route, attack.body, tls=tls)
-                    costs[f"{route} {attack.name}"] = (_cpu_seconds(webhook) - started) * 1000
-                    if status != 200 or b'"code":500' in body[:500]:
-                        raise RuntimeError(f"{attack.name}: {status} {body[:300]!r}")
-            worst = sorted(costs, key=costs.__getitem__, reverse=True)[:3]
-            measured = "; ".join(f"{costs[name]:.0f} ms ({name})" for name in worst)
-            yield Row(
-                f"CPU for the worst of {len(costs)} hostile reviews, size {scale}x",
-                measured,
-                "250 ms",
-                costs[worst[0]] <= 250,
-            )
+    objects = Objects(landscape.profiles[-1], seed=1)
+    own = combined.tenants_profile(objects)
+    _store(bench.plane, own, landscape.profiles[-1])
+    known, config = ProfileSet(map(read_profile, [*landscape.profiles, own]), reconcile=True), Config.read(CONFIG)
+
+    def mutated(document: Json) -> Json:
+        shoot = Shoot.of(document)
+        return as_created(Submission(shoot, known.get(shoot.profile_ref)), config).document()
+
+    (file := bench.folder / "hostile.json").write_bytes(encode(CONFIG))
+    with bench.webhook(f"--config={file}") as webhook:
+        for what, attacks in (
+            ("at one limit", single.attacks(objects, 1, mutated)),
+            ("at ten times one limit", single.attacks(objects, 10, mutated)),
+            ("at many limits", chain(combined.shoots(objects, own, 60, mutated), combined.profiles(objects, 20))),
+        ):
+            costs = _milliseconds(webhook, attacks, tls)
+            worst = sorted(costs, key=lambda name: -min(costs[name]))[:3]
+            measured = "; ".join(f"{min(costs[name]):.0f} ms ({name})" for name in worst)
+            measured += f". The slowest try of any took {max(map(max, costs.values())):.0f} ms"
+            met = min(costs[worst[0]]) <= _MAX_MILLISECONDS
+            yield Row(f"CPU for the worst of {len(costs)} reviews {what}", measured, f"{_MAX_MILLISECONDS} ms", met)
 
         shoot = landscape.shoot(0)
         large = encode(review(shoot | {"status": {"x": "x" * int(2.8 * 2**20)}}))
@@ -61,29 +75,40 @@ def hostile(bench: Bench) -> Iterator[Row]:
         measured = f"{peak:.0f} MB; {statuses.count(429)} of the 200 were told to retry; a small request got {small}"
         what = "Peak memory after those, and 2.8 MiB bodies: 200 at once, 100 left idle, 70 unfinished"
         yield Row(what, measured, "300 MB", peak <= 300 and small == 200)
+    bench.plane.request("DELETE", _PATH)
+
+
+def _milliseconds(webhook: Webhook, attacks: Iterable[Attack], tls: SSLContext) -> dict[str, list[float]]:
+    """Each review's tries. A busy host only adds time, so the costly ones are sent again.
+
+    That is in rounds, in which each pushes what the others left out of the webhook's caches.
+    """
+    costs: dict[str, list[float]] = defaultdict(list)
+    reviews: Iterable[tuple[str, Attack]] = ((route, attack) for attack in attacks for route in attack.routes)
+    for _ in range(_TRIES):
+        costly = []
+        for route, attack in reviews:
+            started = _cpu_seconds(webhook)
+            status, body = fetch(webhook.port, "POST", route, attack.body, tls=tls)
+            if status != 200 or b'"code":500' in body[:500]:
+                raise RuntimeError(f"{attack.name}: {status} {body[:300]!r}")
+            (tries := costs[f"{route} {attack.name}"]).append((_cpu_seconds(webhook) - started) * 1000)
+            if tries[0] > _MAX_MILLISECONDS / 2:
+                costly.append((route, attack))
+        reviews = costly
+    return costs
 
 
 def profiles(bench: Bench) -> Iterator[Row]:
     plane, parent = bench.plane, bench.landscape.profiles[-1]
-    path = f"{GARDENER}/namespaces/{NAMESPACE}/namespacedcloudprofiles"
+    objects = Objects(parent, seed=1)
 
-    def create(index: int) -> int:
+    def create(index: int) -> None:
         added = [{"name": f"own-{index}", "cpu": "2", "memory": "8Gi"}]
-        own: Json = {
-            "apiVersion": parent["apiVersion"],
-            "kind": "NamespacedCloudProfile",
-            "metadata": {"name": f"own-{index}"},
-        }
-        own["spec"] = {"parent": {"name": parent["metadata"]["name"]}, "machineTypes": added}
-        stored = json.loads(plane.request("POST", path, own)[1])
-        stored["status"] = {
-            "cloudProfileSpec": parent["spec"] | {"machineTypes": parent["spec"]["machineTypes"] + added}
-        }
-        return plane.request("PUT", f"{path}/own-{index}/status", stored)[0]
+        _store(plane, objects.profile({}, f"own-{index}", machineTypes=added), parent)
 
     with ThreadPoolExecutor(3) as pool:
-        if set(pool.map(create, range(_PROFILES))) != {200}:
-            raise RuntimeError("the profiles could not be stored")
+        list(pool.map(create, range(_PROFILES)))
     started = time.perf_counter()
     with bench.webhook(seconds=600) as webhook:
         ready, cpu = time.perf_counter() - started, _cpu_seconds(webhook)
@@ -100,7 +125,17 @@ def profiles(bench: Bench) -> Iterator[Row]:
         "200 MB, 0",
         peak <= 200 and not parsed_again,
     )
-    plane.request("DELETE", path)
+    plane.request("DELETE", _PATH)
+
+
+def _store(plane: ControlPlane, own: Json, parent: Json) -> None:
+    """With the status that Gardener would give it."""
+    stored = json.loads(plane.request("POST", _PATH, own)[1])
+    machines = parent["spec"]["machineTypes"] + own["spec"]["machineTypes"]
+    stored["status"] = {"cloudProfileSpec": parent["spec"] | {"machineTypes": machines}}
+    status, body = plane.request("PUT", f"{_PATH}/{own['metadata']['name']}/status", stored)
+    if status != 200:
+        raise RuntimeError(f"a profile could not be stored: {body[:300]!r}")
 
 
 def _cpu_seconds(process: Process) -> float:
