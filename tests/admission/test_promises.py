@@ -7,10 +7,13 @@ import pytest
 
 from tests.support.garden import CLIENTS, Garden
 from tests.support.gardener import clone
-from tests.support.objects import RECORD, profile
+from tests.support.objects import RECORD, config, profile
 from tests.support.twins import NANO, Twins, random_settings
+from webhook.admission import validation
+from webhook.admission.context import Context
 from webhook.admission.mutation import Mutation
 from webhook.admission.reservation import settle
+from webhook.admission.validation import Validator
 
 SHARDS = 4
 UPDATES = int(os.environ.get("TWIN_UPDATES", 8000))
@@ -79,3 +82,20 @@ def test_the_fast_path_gives_what_the_steps_give(monkeypatch):
     monkeypatch.setattr(settle, "is_untouched", lambda *_: False)
     assert [history(seed).ours.stored for seed in range(12)] == fast
     assert sum(taken) > len(taken) / 5
+
+
+def test_judging_only_the_changed_pools_gives_what_judging_all_gives(monkeypatch):
+    guard, judge, skipped = validation.pools_to_judge, Validator.judge_shoot, []
+
+    def both_ways(validator, submission, today):
+        monkeypatch.setattr(validation, "pools_to_judge", lambda context, _: context.pools)
+        expected = judge(validator, submission, today)
+        monkeypatch.setattr(validation, "pools_to_judge", guard)
+        assert judge(validator, submission, today) == expected
+        skipped.append(len(guard(Context(submission, config()), submission)) < len(submission.shoot.workers))
+        return expected
+
+    monkeypatch.setattr(Validator, "judge_shoot", both_ways)
+    for seed in range(12):
+        history(seed)
+    assert sum(skipped) > len(skipped) / 2

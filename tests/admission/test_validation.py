@@ -180,3 +180,10 @@ def test_an_unreadable_field_is_named(document, field, says):
 
 def test_unreadable_fields_are_all_named():
     assert rules(shoot(pool(minimum="1", zones=[1]), region=1)) == ["field-invalid"] * 3
+
+
+def test_names_that_look_alike_still_get_the_closest():
+    names = [f"{index:064b}".replace("0", "a").replace("1", "b") for index in range(2000)]
+    own = profile(machineTypes=[{"name": name, "cpu": 2, "memory": "8Gi"} for name in [*names, "standard-8-highmem"]])
+    [ruling] = judge(shoot(pool(type="Xtandard-8-highmeX")), cloud_profile=own)
+    assert ruling.message.endswith('did you mean "standard-8-highmem"?')

@@ -10,7 +10,7 @@ import pytest
 from dev.webhook import review
 from tests.server.test_routes import ROUTES, serve  # noqa: F401
 from tests.support.garden import Garden
-from tests.support.objects import LARGE, RECORD, block, namespaced_profile, pool, profile, reserved, shoot
+from tests.support.objects import LARGE, OVERRIDES, RECORD, block, namespaced_profile, pool, profile, reserved, shoot
 from webhook.model.overrides import Overrides
 from webhook.model.record import Record, read_record
 from webhook.server import bodies
@@ -38,8 +38,10 @@ async def test_a_shoot_beyond_a_limit(serve, route, limit):  # noqa: F811
     assert 'shoot_admission_findings_total{action="warn",rule="object-limit"} 2.0' in ask.metrics()
 
 
-async def test_a_shoot_that_is_stored_beyond_a_limit_keeps_its_values(serve):  # noqa: F811
+@pytest.mark.parametrize("damage", [{}, {RECORD: "{"}])
+async def test_a_shoot_that_is_stored_beyond_a_limit_keeps_its_values(serve, damage):  # noqa: F811
     stored = Garden().send(shoot(pool("a"), pool("b")))
+    stored["metadata"]["annotations"] |= damage
     stored["spec"]["kubernetes"] = {"kubelet": GATES}
     sent = shoot(pool("a"), pool("b", kubelet={"kubeReserved": {"cpu": "1"}}), kubelet=GATES)
     response = await (await serve())("/mutate", review(sent, stored))
@@ -63,7 +65,7 @@ PROFILES = {
     "more than 8192 characters": namespaced_profile({f"*{index:0100}": {} for index in range(82)}),
     "more than 512 character classes": namespaced_profile({f"[a][b][c]{index}": {} for index in range(171)}),
     "there are more than 4096": namespaced_profile(machineTypes=[{"name": "x", "cpu": 1, "memory": 1}] * 4097),
-    "more than 60000 values": namespaced_profile(regions=[{"name": "x"}] * 40_000),
+    "more than 40000 values": namespaced_profile(regions=[{"name": "x"}] * 40_000),
 }
 
 
@@ -81,6 +83,17 @@ async def test_what_users_really_bring_is_within_the_limits(serve):  # noqa: F81
     }
     for document in (profile(overrides, machineTypes=machines), namespaced_profile(overrides, machineTypes=machines)):
         assert await (await serve())("/validate", review(document)) == {"allowed": True}
+
+
+async def test_a_tenants_machine_types_leave_room_for_fewer_overrides(serve):  # noqa: F811
+    machines = [{"name": f"t{index}", "cpu": 4, "memory": "16Gi"} for index in range(4000)]
+    overrides = "".join(f"t{index}: {{cpu: 1, memory: 1Gi, pid: 9}}\n" for index in range(4000))
+    ask, own = await serve(), namespaced_profile({"*": {}})
+    own["metadata"]["annotations"][OVERRIDES] = overrides
+    for document in (profile(overrides, machineTypes=machines), own):
+        assert await ask("/validate", review(document)) == {"allowed": True}
+    own["spec"]["machineTypes"] = machines
+    assert "it has more than 31972 values" in (await ask("/validate", review(own)))["status"]["message"]
 
 
 @pytest.mark.parametrize("text", ["a: [" + "1," * 50_000 + "]", "{}" * 1000])

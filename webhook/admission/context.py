@@ -6,7 +6,9 @@ from itertools import islice
 
 from webhook.admission.reservation.requests import Pools, read_requests
 from webhook.admission.submission import Submission
+from webhook.gardener.defaults import SHOOT_KUBELET, stamped
 from webhook.model.config import Config, Mode
+from webhook.model.keys import MANAGED, Path
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import MachineType, Region
@@ -84,6 +86,13 @@ class Context:
     @cached_property
     def stored_record(self) -> Record:
         return self.old.record() if self.old else NO_RECORD
+
+    @cached_property
+    def chosen_at_shoot_level(self) -> list[Path]:
+        """The Shoot's kubelet settings that are not Gardener's defaults."""
+        level = self.shoot.kubelet
+        rest = [path for path, value in level.rest.items() if value not in ({}, SHOOT_KUBELET.get(path))]
+        return rest + [MANAGED[key].path for key in level.values if key not in stamped(level)]
 
     @cached_property
     def _withdrawn(self) -> Pools:

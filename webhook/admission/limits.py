@@ -10,6 +10,7 @@ from webhook.model.errors import Problem
 from webhook.model.keys import KUBE_RESERVED
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import MAX_POOLS, WORKERS_PATH, too_many_pools
+from webhook.model.record import RECORD_ANNOTATION, read_record
 from webhook.model.settings import Settings
 from webhook.model.shoot import Shoot
 
@@ -37,7 +38,7 @@ def exceeded_limit(shoot: Shoot) -> Problem | None:
         settings += max(own.weight - _OUR_ADDITIONS, level.weight) if own else level.weight
     if zones > MAX_ZONES:
         return Problem(WORKERS_PATH, f"the pools list {zones} zones, more than {MAX_ZONES}; remove some")
-    if pools * level.size > MAX_OBJECT_BYTES:
+    if pools * len(level.text) > MAX_OBJECT_BYTES:
         message = f"a copy of these settings in each of {pools} pools would exceed 3 MiB; remove some"
         return Problem("spec.kubernetes.kubelet", message)
     if settings > MAX_SETTINGS:
@@ -46,8 +47,9 @@ def exceeded_limit(shoot: Shoot) -> Problem | None:
 
 
 def restored_blocks(shoot: Shoot, old: Shoot) -> Iterator[tuple[int, Settings]]:
-    """For each recorded pool, its stored block under whatever arrives."""
-    recorded, stored = old.record().pools, old.workers_by_name()
+    """For each recorded pool, its stored block under whatever arrives. An unreadable record may list any."""
+    record, stored = read_record(old.metadata.annotations.get(RECORD_ANNOTATION)), old.workers_by_name()
+    recorded = record.pools if record else stored
     for index, worker in enumerate(shoot.workers[:MAX_POOLS]):
         before = stored.get(worker.name)
         if worker.name in recorded and before and before.kubelet and before.machine.type == worker.machine.type:

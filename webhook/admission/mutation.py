@@ -12,6 +12,7 @@ from webhook.admission.patch import Operation, set_annotation, set_blocks
 from webhook.admission.reservation.plan import Plan
 from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.submission import Limit, Submission
+from webhook.admission.work import TooMuchWorkError, Work
 from webhook.model.config import Config, Mode
 from webhook.model.keys import MAX_PODS, NO_KEYS
 from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned, Source
@@ -36,6 +37,7 @@ class Mutation:
     patch: list[Operation] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     injections: list[Injection] = field(default_factory=list)
+    limit: Limit | None = None
 
     def applied_to(self, shoot: Shoot) -> Shoot:
         """The Shoot that the API server hands to the validator next."""
@@ -61,20 +63,33 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     if not gated and not _has_our_annotations(shoot) and not _has_our_annotations(submission.old):
         return Mutation()
 
-    plan = Plan(Update(submission, config, gated if mode.computes else NO_KEYS, today))
+    update = Update(submission, config, gated if mode.computes else NO_KEYS, today)
+    try:
+        plan = Plan(update)
+    except TooMuchWorkError as error:
+        return Mutation(limit=Limit(error.problem, stored=False))
     blocks = [(each.pool.index, each.outcome.block) for each in plan.pools]
     operations = list(set_blocks(shoot, [(index, block.settings if block else None) for index, block in blocks]))
     operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
-    warnings = plan.warnings()
+    warnings, injections = plan.warnings(), _injections(plan)
     if mode is Mode.OFF and gated:
-        warnings += [
-            f"pool {quote(each.pool)}: mode Off; would write {each.describe()}"
-            for each in _injections(Plan(Update(submission, config, gated, today)))
-            if any(owned.computed for owned in each.values.values())
-        ]
-    injections = _injections(plan)
+        warnings += _would_write(Update(submission, config, gated, today), update.work)
     warnings += _needless_eni_limits(injections, shoot, config)
     return Mutation(operations, list(dict.fromkeys(warnings)), injections)
+
+
+def _would_write(update: Update, work: Work) -> list[str]:
+    """With what is left of the request's work."""
+    update.work = work
+    try:
+        injections = _injections(Plan(update))
+    except TooMuchWorkError:
+        return ["mode Off; there are too many pools to say what would be written"]
+    return [
+        f"pool {quote(each.pool)}: mode Off; would write {each.describe()}"
+        for each in injections
+        if any(owned.computed for owned in each.values.values())
+    ]
 
 
 def _needless_eni_limits(injections: list[Injection], shoot: Shoot, config: Config) -> list[str]:
@@ -92,11 +107,10 @@ def _needless_eni_limits(injections: list[Injection], shoot: Shoot, config: Conf
 def _beyond(limit: Limit, submission: Submission) -> Mutation:
     shoot, old = submission.shoot, submission.old
     if not limit.stored or old is None or shoot.oversize or old.oversize:
-        return Mutation()
+        return Mutation(limit=limit)
     operations = list(set_blocks(shoot, restored_blocks(shoot, old)))
-    return Mutation(
-        [*operations, *set_annotation(shoot, RECORD_ANNOTATION, old.metadata.annotations.get(RECORD_ANNOTATION))]
-    )
+    operations += set_annotation(shoot, RECORD_ANNOTATION, old.metadata.annotations.get(RECORD_ANNOTATION))
+    return Mutation(operations, limit=limit)
 
 
 def _has_our_annotations(shoot: Shoot | None) -> bool:

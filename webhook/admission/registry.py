@@ -3,12 +3,14 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+import msgspec
 
 from webhook.model.config import Action, Config
 
 
-class Finding(NamedTuple):
+class Finding(msgspec.Struct, frozen=True):
     field: str
     message: str | Callable[[], str]
     """A function where the message is costly and a stored Shoot often has the finding too, which drops it."""

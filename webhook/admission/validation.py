@@ -5,14 +5,14 @@ from datetime import date
 from typing import NamedTuple, TypeAlias
 
 import webhook.admission.rules  # noqa: F401  Registers them.
-from webhook.admission.context import Context
+from webhook.admission.context import Context, Pool
 from webhook.admission.registry import FAMILIES, RULES, Finding, Rule, Scope
-from webhook.admission.submission import Submission
+from webhook.admission.submission import Limit, Submission
 from webhook.model.config import Action, Config, Exemption
 from webhook.model.errors import InputError, Problem
 from webhook.model.profile import Profile
 from webhook.model.scopes import for_profile, for_shoot
-from webhook.model.shoot import HA_ANNOTATION
+from webhook.model.shoot import HA_ANNOTATION, Shoot
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
 
@@ -45,11 +45,11 @@ def denies(rulings: Iterable[Ruling]) -> bool:
     return any(ruling.action is Action.DENY for ruling in rulings)
 
 
-def limit_rulings(submission: Submission) -> list[Ruling]:
+def limit_rulings(limit: Limit | None) -> list[Ruling]:
     """Both webhooks answer with these."""
-    if submission.limit is None:
+    if limit is None:
         return []
-    problem, stored = submission.limit
+    problem, stored = limit
     if stored:
         return [Ruling(OBJECT_LIMIT, Action.WARN, problem.field, f"not checked, since {problem.message}")]
     return [Ruling.refusing(problem, OBJECT_LIMIT)]
@@ -100,23 +100,28 @@ class _Judge:
         if not self._enabled or shoot.metadata.deletion_timestamp:
             return []
         if submission.limit:
-            return limit_rulings(submission)
+            return limit_rulings(submission.limit)
         if problems := submission.new_problems():
             return [Ruling.refusing(problem, FIELD_INVALID) for problem in problems]
         if old and old.spec == shoot.spec and HA_ANNOTATION not in shoot.metadata.annotations:
             return []
 
-        found = _run(Context(submission, self._config), self._shoot_rules, self._pool_rules)
+        context = Context(submission, self._config)
+        found = _run(context, self._shoot_rules, self._pool_rules, pools_to_judge(context, submission))
         found = [each for each in found if not each[2].consequence]
         if found and old:
-            # What a missing profile hid was there all along.
-            known = submission.old_profile and submission.old_profile.catalog
-            profile = submission.old_profile if known or not submission.catalog else submission.profile
-            stored = Context(Submission(old, profile), self._config)
-            related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
-            of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
-            found = _ratchet(found, _run(stored, of_shoot, of_pool))
+            found = _ratchet(found, self._found_in_stored(old, submission, found))
         return self._rulings(found, shoot.namespace, shoot.metadata.name, today)
+
+    def _found_in_stored(self, old: Shoot, submission: Submission, found: list[_Found]) -> list[_Found]:
+        """For the families of rules, and the pools, that have a finding now."""
+        # What a missing profile hid was there all along.
+        known = submission.old_profile and submission.old_profile.catalog
+        profile = submission.old_profile if known or not submission.catalog else submission.profile
+        context, names = Context(Submission(old, profile), self._config), {pool for _, pool, _ in found}
+        related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
+        of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
+        return _run(context, of_shoot, of_pool, [pool for pool in context.pools if pool.worker.name in names])
 
     def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
         def run(subject: Profile) -> list[_Found]:
@@ -144,11 +149,19 @@ def _ruling(rule: str, finding: Finding, action: Action, exemption: Exemption | 
     return Ruling(rule, action, finding.field, message, exemption)
 
 
-def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule]) -> list[_Found]:
+def pools_to_judge(context: Context, submission: Submission) -> list[Pool]:
+    """Without those that are as stored, in the same surroundings. The ratchet would drop all their findings."""
+    old, same_profile = submission.old, submission.profile is submission.old_profile
+    if old is None or not same_profile or context.region_changed or old.kubelet != context.shoot.kubelet:
+        return context.pools
+    return [pool for pool in context.pools if pool.worker != pool.stored]
+
+
+def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule], pools: list[Pool]) -> list[_Found]:
     found: list[_Found] = [(rule, None, finding) for rule in shoot_rules for finding in rule.check(context)]
     found += [
         (rule, pool.worker.name, finding)
-        for pool in context.pools
+        for pool in pools
         for rule in pool_rules
         for finding in rule.check(pool, context)
     ]

@@ -80,7 +80,7 @@ class Kubelet:
     def parse(raw: Any) -> "Kubelet":
         """A fleet has few distinct blocks, and a request has each of its own twice."""
         text = msgspec.json.encode(raw)
-        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else _checked(raw)
+        return _shared_block(text) if len(text) <= _MAX_SHARED_BYTES else _checked(raw, text)
 
     @staticmethod
     def of(rest: Leaves, spelling: Settings) -> "Kubelet":
@@ -100,25 +100,27 @@ class Kubelet:
         return any(value.nanos < 0 for value in self.values.values()) or bool(self.eviction and self.eviction.negative)
 
     @cached_property
-    def size(self) -> int:
-        return len(msgspec.json.encode(self.settings))
+    def text(self) -> bytes:
+        return msgspec.json.encode(self.settings)
 
     @cached_property
     def weight(self) -> int:
-        return weigh(msgspec.json.encode(self.settings))
+        return weigh(self.text)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Kubelet) and self.settings == other.settings)
 
 
-def _checked(raw: Any) -> Kubelet:
+def _checked(raw: Any, text: bytes) -> Kubelet:
     msgspec.convert(raw, Kubelet.schema, dec_hook=parse_custom)
-    return Kubelet(raw)
+    block = Kubelet(raw)
+    block.text = text
+    return block
 
 
 @lru_cache(maxsize=1024)
 def _shared_block(text: bytes) -> Kubelet:
-    return _checked(msgspec.json.decode(text))
+    return _checked(msgspec.json.decode(text), text)
 
 
 def parse_custom(kind: Any, raw: object) -> object:

@@ -1,6 +1,6 @@
 """Whether a large Shoot can be read at a bounded cost. Only what the decisions read counts."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Raw
@@ -58,7 +58,22 @@ class _Outline(Wire, frozen=True):
     status: _Status | None = None
 
 
+class _Kind(Wire, frozen=True):
+    kind: Literal["Shoot"]
+
+
+class _Request(Wire, frozen=True):
+    kind: _Kind
+    object: _Outline | None = None
+    old_object: _Outline | None = None
+
+
+class _Review(Wire, frozen=True):
+    request: _Request
+
+
 _decode = msgspec.json.Decoder(_Outline).decode
+_decode_review = msgspec.json.Decoder(_Review).decode
 
 
 def too_many_pools() -> Problem:
@@ -69,11 +84,25 @@ def too_large_to_repair() -> Problem:
     return Problem("spec", f"a field has the wrong type, among more than {MAX_VALUES} values; make the Shoot smaller")
 
 
+def can_be_decoded(review: bytes) -> bool:
+    """Whether an AdmissionReview is sure to hold no oversize Shoot."""
+    if len(review) <= SMALL_BYTES:
+        return True
+    try:
+        request = _decode_review(review).request
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
+    return not any(_exceeded(each) for each in (request.object, request.old_object) if each)
+
+
 def oversize(text: Json) -> Problem | None:
     try:
-        outline = _decode(text)
+        return _exceeded(_decode(text))
     except msgspec.ValidationError:
         return too_large_to_repair() if weigh(text) > MAX_VALUES else None
+
+
+def _exceeded(outline: _Outline) -> Problem | None:
     spec, status = outline.spec or _Spec(), outline.status or _Status()
     first: Any = spec.provider.workers if spec.provider else None
     pools = msgspec.structs.astuple(first or _FirstPools())

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from webhook.model.errors import InputError, Problem
 from webhook.model.globs import Globs
@@ -27,8 +26,7 @@ Entry: TypeAlias = tuple[str, str, Any]
 """A field path, a pattern, and what should be a `kubeReserved`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Override:
+class Override(NamedTuple):
     pattern: str
     values: Values
     field: str
@@ -37,11 +35,12 @@ class Override:
 class Overrides:
     """The overrides of one profile. Entries that cannot be read are left out, and listed in `problems`."""
 
-    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = ()) -> None:
+    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = (), tenants_types: int = 0) -> None:
+        """A tenant's own machine types take as long to read as overrides, so they leave room for fewer."""
         self.problems: list[Problem] = []
         self.identities: list[str] = []
         """For each problem, what tells it from others across an update."""
-        self.annotated = list(self._read(self._entries(annotation)))
+        self.annotated = list(self._read(self._entries(annotation, _MAX_NODES - 4 * tenants_types)))
         self._fields = {override.pattern: override for override in self._read(fields)}
         self._exact = {override.pattern: override for override in self.annotated}
         globs = (override for override in self.annotated if _WILDCARD.search(override.pattern))
@@ -69,10 +68,10 @@ class Overrides:
         masks = [(key, sum(end for end, override in pairs if key in override.values)) for key in RESERVED_KEYS]
         return globs, [(key, mask) for key, mask in masks if mask], {end.bit_length(): each for end, each in pairs}
 
-    def _entries(self, annotation: str | None) -> list[Entry]:
+    def _entries(self, annotation: str | None, max_nodes: int) -> list[Entry]:
         entries: list[Entry] = []
         try:
-            for document in read_documents(annotation, _MAX_NODES) if annotation else ():
+            for document in read_documents(annotation, max_nodes) if annotation else ():
                 if not isinstance(document.value, dict):
                     raise InputError(f"got {describe(document.value)}")
                 entries += ((_ANNOTATION_PATH, pattern, raw) for pattern, raw in document.value.items())
@@ -118,12 +117,13 @@ def _values(raw: Any, suggest: bool) -> Values:
         return {}
     if not isinstance(raw, dict):
         raise ValueError(f"expected a map such as {{memory: 3Gi}}, got {describe(raw)}")
-    for key in raw:
+    values = {}
+    for key, spelt in raw.items():
         if key not in RESERVED_KEYS:
             advice = (suggest and did_you_mean(key, RESERVED_KEYS)) or f"; use {', '.join(RESERVED_KEYS)}"
             raise ValueError(f"unknown key {quote(key)}{advice}")
-    values = {key: Quantity.parse(value) for key, value in raw.items() if value is not None}
-    for key, value in values.items():
-        if value.nanos < 0:
-            raise ValueError(f"{key} is negative ({value}); use 0 or more")
+        if spelt is not None:
+            values[key] = value = Quantity.parse(spelt)
+            if value.nanos < 0:
+                raise ValueError(f"{key} is negative ({value}); use 0 or more")
     return values

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import islice
+from typing import Any
 
 from webhook.model.errors import Problem
 from webhook.model.overrides import Override, Overrides
@@ -62,7 +63,13 @@ class Catalog:
 
 def layered(own: dict[str, MachineType], shared: Mapping[str, MachineType]) -> Mapping[str, MachineType]:
     """Without a copy of the shared ones."""
-    return ChainMap(own, shared) if own else shared  # type: ignore[arg-type]
+    return _Layers(own, shared) if own else shared  # type: ignore[arg-type]
+
+
+class _Layers(ChainMap[str, MachineType]):
+    def get(self, key: str, default: Any = None) -> Any:
+        """ChainMap's own searches twice, and takes ten times as long."""
+        return self.maps[0].get(key) or self.maps[1].get(key, default)
 
 
 @dataclass(frozen=True, eq=False)

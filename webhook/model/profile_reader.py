@@ -23,10 +23,10 @@ from webhook.model.shoot import CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE, Named, 
 class _Limits(NamedTuple):
     machine_types: int
     values: int
-    """In one list: the machine types, the regions or the capabilities."""
+    """In the machine types, the regions and the capabilities together."""
 
 
-_TENANTS, _OPERATORS = _Limits(4096, 60_000), _Limits(16_384, 500_000)
+_TENANTS, _OPERATORS = _Limits(4096, 40_000), _Limits(16_384, 1_000_000)
 MAX_NAME_LENGTH = 128
 
 
@@ -151,9 +151,12 @@ def parse_profile(kind: str, text: Json, *, with_status: bool = True) -> Profile
     if not (metadata.name or metadata.generate_name):
         raise InputError("is required", field="metadata.name")
     own, fields = _catalog(spec, "spec", _OPERATORS if kind == CLOUD_PROFILE else _TENANTS)
-    overrides = Overrides((metadata.annotations or _Annotations()).overrides, fields)
+    annotation = (metadata.annotations or _Annotations()).overrides
     if kind == CLOUD_PROFILE:
-        return Profile(ProfileRef(kind, metadata.name), metadata.resource_version, own, own, overrides)
+        return Profile(
+            ProfileRef(kind, metadata.name), metadata.resource_version, own, own, Overrides(annotation, fields)
+        )
+    overrides = Overrides(annotation, fields, len(own.machine_types))
 
     merged = document.status.cloud_profile_spec if document.status and with_status else None
     catalog, fields = _catalog(merged, "status.cloudProfileSpec", _OPERATORS, own) if merged else (None, [])
@@ -173,9 +176,16 @@ def _catalog(
     spec: _Spec, path: str, limits: _Limits, own: Catalog | None = None
 ) -> tuple[Catalog, list[tuple[str, str, Any]]]:
     """With the path, machine type and content of each `machineTypes[].kubeReserved`."""
-    for name, raw in zip(_Spec.__struct_encode_fields__, msgspec.structs.astuple(spec), strict=True):
-        if isinstance(raw, Raw) and len(raw) > limits.values and weigh(raw) > limits.values:
-            raise InputError(f"it has more than {limits.values} values; remove some", field=f"{path}.{name}")
+    lists = {
+        "machineTypes": spec.machine_types,
+        "regions": spec.regions,
+        "machineCapabilities": spec.machine_capabilities,
+    }
+    if sum(map(len, lists.values())) > limits.values:
+        weights = {name: weigh(raw) for name, raw in lists.items()}
+        if sum(weights.values()) > limits.values:
+            message = f"its lists have more than {limits.values} values; remove some"
+            raise InputError(message, field=f"{path}.{max(weights, key=weights.__getitem__)}")
     capabilities = _list(spec.machine_capabilities, _Capability, f"{path}.machineCapabilities")
     defined = next((each.values for each in capabilities if each.name == "architecture"), ())
 
@@ -232,13 +242,13 @@ def _machine_types(items: list[Raw], defined: tuple[str, ...], path: str) -> _Ma
 def _machine_type(wire: _MachineType, defined: tuple[str, ...]) -> MachineType:
     capable = wire.capabilities.architecture or defined  # `GetArchitecture`
     architecture = capable[0] if len(capable) == 1 else wire.architecture or "amd64"
-    cpu, memory, gpu = map(_capacity, (wire.cpu.milli, wire.memory.value, wire.gpu.value if wire.gpu else 0))
+    cpu, memory, gpu = _capacity(wire.cpu.milli), _capacity(wire.memory.value), wire.gpu.value if wire.gpu else 0
     return MachineType(wire.name, cpu, memory, gpu, architecture, wire.usable)
 
 
 def _capacity(amount: int) -> int:
     """What is computed from any other might not be a quantity."""
-    return min(max(amount, 0), MAX_INT64)
+    return 0 if amount < 0 else min(amount, MAX_INT64)
 
 
 def _regions(raw: Raw, path: str) -> _Regions:

@@ -16,15 +16,13 @@ MAX_EXPONENT = 100
 MAX_INT64 = 2**63 - 1
 
 _NANO = 10**9
-_HUGE = 10**50
+_BEYOND_EXPONENT = 10 ** (MAX_EXPONENT + 2) * _NANO
+"""A canonical exponent is a multiple of three."""
 _MAX_BINARY = MAX_INT64 * _NANO
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIX = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
-_SYNTAX = re.compile(
-    r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[eE]([+-]?\d+)|([numkMGTPE]?))",
-    re.ASCII,
-)
+_SYNTAX = re.compile(r"([+-]?(?=\.?\d)\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+)|([KMGTPE]i|[numkMGTPE]?))", re.ASCII)
 
 
 class _Notation(Enum):
@@ -33,12 +31,11 @@ class _Notation(Enum):
     EXPONENT = auto()
 
 
-_PLAIN = re.compile(r"([0-9]{1,9})([a-zA-Z]{0,2})")
-_PLAIN_UNITS = {
-    **{suffix: (10 ** (9 + power), _Notation.DECIMAL) for suffix, power in _DECIMAL.items()},
-    **{suffix: (_NANO * KI**power, _Notation.BINARY) for power, suffix in enumerate(_BINARY[:4]) if suffix},
+_SUFFIXES = {
+    **{suffix: (KI**index, 0, _Notation.BINARY) for index, suffix in enumerate(_BINARY)},
+    **{suffix: (1, power, _Notation.DECIMAL) for suffix, power in _DECIMAL.items()},
 }
-"""Whole numbers that can be neither rounded nor capped, as nearly all are."""
+"""Each stands for a factor and a power of ten."""
 
 
 class Quantity:
@@ -102,32 +99,23 @@ def approximate(size: int) -> str:
 
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> Quantity:
-    if (plain := _PLAIN.fullmatch(text)) and (unit := _PLAIN_UNITS.get(plain[2])):
-        return Quantity(int(plain[1]) * unit[0], unit[1])
     match = _SYNTAX.fullmatch(text.strip()) if len(text) <= MAX_LENGTH else None
     if match is None:
         raise ValueError(f"{quote(text)} is not a quantity; write it like 500m, 2Gi or 20k")
-    sign, whole, fraction, binary, exponent, decimal = match.groups("")
-    power = int(exponent) if exponent else _DECIMAL[decimal]
-    if abs(power) > MAX_EXPONENT:
+    whole, fraction, exponent, suffix = match.groups("")
+    factor, power, notation = (1, int(exponent), _Notation.EXPONENT) if exponent else _SUFFIXES[suffix]
+    if not -MAX_EXPONENT <= power <= MAX_EXPONENT:
         raise ValueError(f"{quote(text)} is out of range; keep the exponent within {MAX_EXPONENT}")
 
-    digits = int(whole + fraction) * 1024 ** _BINARY.index(binary)
-    scale = 9 + power - len(fraction)
+    digits, scale = int(whole + fraction) * factor, 9 + power - len(fraction)
     nanos = digits * 10**scale if scale >= 0 else _round_away(digits, 10**-scale)
-    if binary:
-        nanos, notation = min(nanos, _MAX_BINARY), _Notation.BINARY
-    else:
-        notation = _Notation.EXPONENT if exponent else _Notation.DECIMAL
-    quantity = Quantity(-nanos if sign == "-" else nanos, notation)
-    if nanos >= _HUGE and not _can_be_read_again(quantity.text):
+    if factor > 1 and abs(nanos) > _MAX_BINARY:
+        nanos = _MAX_BINARY if nanos > 0 else -_MAX_BINARY
+    quantity = Quantity(nanos, notation)
+    # It goes into the record in canonical form, which must be readable too: it can have a few more characters.
+    if (len(text) > MAX_LENGTH - 10 and len(quantity.text) > MAX_LENGTH) or (nanos and not nanos % _BEYOND_EXPONENT):
         raise ValueError(f"{quote(text)} is out of range; write a smaller number")
     return quantity
-
-
-def _can_be_read_again(canonical: str) -> bool:
-    """It goes into the record in this form, which can be longer than the user's."""
-    return len(canonical) <= MAX_LENGTH and int(canonical.partition("e")[2] or 0) <= MAX_EXPONENT
 
 
 def _round_away(number: int, unit: int) -> int:

@@ -8,7 +8,7 @@ from msgspec import Raw
 
 from webhook.model.errors import InputError
 from webhook.model.kubelet import Wire, parse_custom
-from webhook.model.outline import SMALL_BYTES
+from webhook.model.outline import can_be_decoded
 from webhook.model.shoot import GROUP, Shoot, ShootWire
 from webhook.model.text import shorten
 
@@ -57,7 +57,7 @@ _with_anything = msgspec.json.Decoder(_Envelope[_WithAnything]).decode
 
 
 class Review:
-    """Nearly every review holds small, well-formed Shoots, and one pass reads those. Any other costs a second."""
+    """Nearly every review holds well-formed Shoots, which are decoded with it. Any other object is left for later."""
 
     __slots__ = ("_body", "_raw", "_wires", "request", "written_kind")
 
@@ -66,7 +66,7 @@ class Review:
         self._raw: _Envelope[_WithAnything] | None = None
         self._wires: tuple[ShootWire | None, ShootWire | None] = None, None
         envelope: _Envelope[_WithShoots] | _Envelope[_WithAnything] | None = None
-        if len(body) <= SMALL_BYTES:
+        if can_be_decoded(body):
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
                 envelope = _with_shoots(body)
                 self._wires = envelope.request.object, envelope.request.old_object

@@ -279,13 +279,13 @@ class Shoot:
 
     def _salvaged(self, text: Json) -> ShootWire:
         """Only a section that has a fault is decoded whole."""
+        if weigh(text) > MAX_VALUES:
+            raise TooManyValuesError
         sections: dict[str, Any] = msgspec.structs.asdict(_decode_sections(text))
         for name, raw in sections.items():
             try:
                 _decode(b'{"%b":%b}' % (name.encode(), raw))
             except msgspec.ValidationError:
-                if weigh(raw) > MAX_VALUES:
-                    raise TooManyValuesError from None
                 self.problems += salvage(section := {name: _decode_any(raw)}, ShootWire)
                 sections[name] = section.get(name)
         return _decode(msgspec.json.encode({name: each for name, each in sections.items() if each is not None}))

@@ -11,6 +11,7 @@ from webhook.admission.reservation.requests import ALL, REFRESH, Pools, Requests
 from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.reservation.wanted import memory_floor
 from webhook.admission.submission import Submission
+from webhook.admission.work import TooMuchWorkError
 from webhook.gardener.defaults import has_static_memory, max_pods, reserved_memory
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
@@ -87,7 +88,10 @@ def simulate(
     update = Update(Submission(shoot, profile, shoot, profile), config, enabled, today, requests)
     if as_if_idle:
         update.pending = frozenset()
-    plan, changes = Plan(update), {}
+    try:
+        plan, changes = Plan(update), {}
+    except TooMuchWorkError as error:
+        return Simulation({}, [error.problem.message])
     for each in plan.pools:
         worker, before = each.pool.worker, shoot.kubelet_of(each.pool.worker)
         leaves = verb != REFRESH and each.pool.recorded is not NO_ENTRY and each.outcome.entry is None

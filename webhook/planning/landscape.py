@@ -72,7 +72,7 @@ class Landscape:
         mutated = complete(mutation.applied_to(sent.shoot)) if mutation.patch else sent
         refused = refusals(mutated.shoot, mutated.old, offer_of(mutated.profile), self.now)
         rulings = [Ruling(each.rule, Action.DENY, each.field, each.message) for each in refused]
-        rulings += limit_rulings(sent) or Validator(self.config).judge_shoot(mutated, today)
+        rulings += limit_rulings(mutation.limit) or Validator(self.config).judge_shoot(mutated, today)
         return Preview(mutated, mutation, rulings)
 
     def _doubts(self, submission: Submission, stored: Shoot) -> dict[str, str]:

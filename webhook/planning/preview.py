@@ -36,7 +36,7 @@ class Preview:
 def preview(submission: Submission, config: Config, validator: Validator, today: date) -> Preview:
     mutation = mutate(submission, config, today)
     mutated = replace(submission, shoot=mutation.applied_to(submission.shoot))
-    return Preview(mutated, mutation, limit_rulings(submission) or validator.judge_shoot(mutated, today))
+    return Preview(mutated, mutation, limit_rulings(mutation.limit) or validator.judge_shoot(mutated, today))
 
 
 def as_stored(submission: Submission, validator: Validator, today: date) -> Preview:

@@ -36,7 +36,7 @@ class Webhooks:
         if gates.keys and submission.outruns_profile():
             await self._reread_profile(submission)
         mutation = mutate(submission, self._config, _today())
-        return Answer(limit_rulings(submission), mutation.patch, mutation.warnings, mutation.injections)
+        return Answer(limit_rulings(mutation.limit), mutation.patch, mutation.warnings, mutation.injections)
 
     async def validate(self, review: Review) -> Answer:
         kind = review.written_kind if self._config.feature_gates.worker_pool_validation else None

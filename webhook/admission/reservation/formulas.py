@@ -31,29 +31,34 @@ _PERCENT_BY_BAND = (25, 20, 10, 6, 2)
 def gardener(node: Node) -> Terms:
     """The GKE formula as Gardener's own plugin rounds it."""
     if node.memory < GI:
-        return {CPU: _core_share(node), MEMORY: _mebibytes(255, "255Mi below 1Gi")}
+        return {CPU: _core_share(_whole_cores(node)), MEMORY: _mebibytes(255, "255Mi below 1Gi")}
     bands = list(_bands(node.memory, (4 * GI, 8 * GI, 16 * GI, 128 * GI)))
     total = sum(size // (100 // share) if share >= 10 else size // 100 * share for share, size in bands)
     arithmetic = " + ".join(f"{share}% of {approximate(size)}" for share, size in bands)
-    return {CPU: _core_share(node), MEMORY: Term(Quantity.of_bytes(total), arithmetic)}
+    return {CPU: _core_share(_whole_cores(node)), MEMORY: Term(Quantity.of_bytes(total), arithmetic)}
 
 
 def gke(node: Node) -> Terms:
     """The same bands as GKE itself has them, in thousands of MiB."""
-    cpu = _core_share(node)
+    cpu = _core_share(_whole_cores(node))
     if node.pods > DEFAULT_MAX_PODS:
         cpu = Term(Quantity.of_milli(cpu.value.milli + 400), f"{cpu.arithmetic} + 400m above 110 pods")
-    memory = _mebibytes(255, "255Mi up to 1000Mi")
-    if node.memory // MI > 1000:
-        bands = list(_bands(node.memory // MI, (4000, 8000, 16000, 128000)))
-        arithmetic = " + ".join(f"{share}% of {size}Mi" for share, size in bands)
-        memory = _mebibytes(sum(share * size for share, size in bands) // 100, arithmetic)
+    memory = _gke_memory(node.memory // MI)
     if node.disk is None:
         return {CPU: cpu, MEMORY: memory}
     disk = node.disk // GI
     storage = Quantity.of_bytes(min(disk // 2, 6 + int(0.35 * disk), 100) * GI)
     arithmetic = f"min(50% of {disk}Gi, 6Gi + 35% of {disk}Gi, 100Gi)"
     return {CPU: cpu, MEMORY: memory, EPHEMERAL_STORAGE: Term(storage, arithmetic)}
+
+
+@lru_cache(maxsize=2048)
+def _gke_memory(mebibytes: int) -> Term:
+    if mebibytes <= 1000:
+        return _mebibytes(255, "255Mi up to 1000Mi")
+    bands = list(_bands(mebibytes, (4000, 8000, 16000, 128000)))
+    arithmetic = " + ".join(f"{share}% of {size}Mi" for share, size in bands)
+    return _mebibytes(sum(share * size for share, size in bands) // 100, arithmetic)
 
 
 def gke_pods(node: Node) -> Terms:
@@ -69,7 +74,7 @@ def gke_pods(node: Node) -> Terms:
 
 def eks(node: Node) -> Terms:
     return {
-        CPU: _core_share(node),
+        CPU: _core_share(_whole_cores(node)),
         MEMORY: _mebibytes(11 * node.pods + 255, f"11Mi x {node.pods} pods + 255Mi"),
         EPHEMERAL_STORAGE: _mebibytes(1024, "fixed"),
     }
@@ -113,8 +118,8 @@ def _whole_cores(node: Node) -> int:
     return max(0, -(-node.cpu_milli // 1000) if node.cpu_milli <= 2000 else node.cpu_milli // 1000)
 
 
-def _core_share(node: Node) -> Term:
-    cores = _whole_cores(node)
+@lru_cache(maxsize=256)
+def _core_share(cores: int) -> Term:
     if cores <= 4:
         steps = (60, 10, 5, 5)[:cores]
         arithmetic = f"{' + '.join(f'{step}m' for step in steps)} for {count(cores, 'core')}"

@@ -17,6 +17,7 @@ def with_guessed_entry(pool: Pool, update: Update) -> Pool:
     before, stored, arrived = pool.before, pool.stored, pool.arrived or NO_KUBELET
     if before is None or stored is None:
         return pool
+    update.work.spend(stored, arrived)
     recognised = _recognised(before, stored, update)
     absent = {key: Owned(value, Source.FORMULA) for key, value in stored.values.items() if key not in arrived.values}
     created = bool(recognised) and significant(stored.rest) == significant(update.history.shoot_level.rest)

@@ -46,6 +46,8 @@ def take(occasion: Trigger, settled: Settled, update: Update) -> Settled:
     order = order_for(occasion, update.enabled_for(pool.index))
     if order.computed and (order.computed == settled.order.computed or settled.trigger is Trigger.OUTGROWN):
         return settled  # The update itself has computed it all, or has found that it does not fit.
+    if not update.work.allows(pool.arrived, pool.stored):
+        return pass_up(occasion, settled, update, "too many other pools change in this update")
     taken = _steps(pool, update, occasion, order._replace(withdrawn=order.withdrawn | settled.order.withdrawn))
     if taken.outcome.block == settled.outcome.block:
         return taken
@@ -86,6 +88,7 @@ def is_untouched(pool: Pool, update: Update) -> bool:
 
 
 def _steps(pool: Pool, update: Update, trigger: Trigger | None, order: Order, shield: bool = False) -> Settled:
+    update.work.spend(pool.arrived, pool.stored)
     facts = read(pool, update, order.withdraws)
     if (order.computed or facts.removed & order.enabled) and not update.sizer.knows(pool.worker):
         order = order._replace(enabled=NO_KEYS, computed=NO_KEYS)  # Owned values stay.

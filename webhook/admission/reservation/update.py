@@ -9,6 +9,7 @@ from webhook.admission.reservation.requests import Requests
 from webhook.admission.reservation.shoot_level import ShootLevel
 from webhook.admission.reservation.wanted import Sizer
 from webhook.admission.submission import Submission
+from webhook.admission.work import Work
 from webhook.gardener.effects import Effects
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Action, Config
@@ -45,7 +46,7 @@ class Update:
         """The keys that may be computed."""
         self.warnings: list[str] = []
         self.history = read_history(shoot, old, bool(enabled), requests)
-        self.applied = Applied(shoot)
+        self.applied, self.work = Applied(shoot), Work(shoot.kubelet)
         self.sizer = Sizer(config, shoot, submission.profile, holds_floor(config, shoot, today), self.warnings)
 
     @cached_property

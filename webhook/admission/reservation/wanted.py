@@ -1,6 +1,7 @@
 """The values that a new pool would get now: the profile's override, else the formula."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from webhook.gardener.network import pod_addresses
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Config, FormulaName
 from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
+from webhook.model.overrides import Override
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.record import Source
@@ -35,6 +37,7 @@ class Sizer:
     holds_floor: bool
     """Whether `reservation-low` denies for this Shoot."""
     warnings: list[str]
+    _overrides: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False)
 
     def machine(self, worker: Worker) -> MachineType | None:
         catalog = self.profile.catalog if self.profile else None
@@ -66,7 +69,9 @@ class Sizer:
         for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
             self.warnings.append(f"{profile.ref}: skipped an unreadable override: {problem.message}")
 
-        disk, overrides = kubelet_disk(worker), dict(profile.overrides_for(machine))
+        if machine.name not in self._overrides:
+            self._overrides[machine.name] = profile.overrides_for(machine)
+        disk, overrides = kubelet_disk(worker), dict(self._overrides[machine.name])
         memory, storage = (
             overrides[key].values[key] if key in overrides else None for key in (MEMORY, EPHEMERAL_STORAGE)
         )

@@ -64,12 +64,12 @@ def zones_are_distinct(pool: Pool, context: Context) -> Iterator[Finding]:
     """A zone listed twice looks like redundancy and gives none."""
     zones = pool.worker.zones
     if len(set(zones)) < len(zones):
-        uses = dict.fromkeys(zones, 0)
+        uses, path, name = dict.fromkeys(zones, 0), pool.path, str(pool)
         for index, zone in enumerate(zones):
             uses[zone] += 1
             if uses[zone] > 1:
-                message = f"{pool} lists zone {quote(zone)} twice; remove this entry"
-                yield Finding(f"{pool.path}.zones[{index}]", message, zone, uses[zone])
+                message = f"{name} lists zone {quote(zone)} twice; remove this entry"
+                yield Finding(f"{path}.zones[{index}]", message, zone, uses[zone])
 
 
 @rule("zone-removed", Action.DENY)

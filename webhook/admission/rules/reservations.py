@@ -60,12 +60,9 @@ def own_block_repeats_the_shoots(pool: Pool, context: Context) -> Iterator[Findi
     own, level = pool.worker.kubelet, context.shoot.kubelet
     if own is None or (level.rest.keys() <= own.rest.keys() and level.values.keys() <= own.values.keys()):
         return
+    present = own.rest.keys() | {MANAGED[key].path for key in own.values}
     unfit = {path for pair in clashes({**level.rest, **own.rest}) for path in pair}
-    chosen = (path for path, value in level.rest.items() if value not in ({}, defaults.SHOOT_KUBELET.get(path)))
-    hidden = [path for path in chosen if path not in own.rest and path not in unfit]
-    hidden += [
-        MANAGED[key].path for key in level.values if key not in own.values and key not in defaults.stamped(level)
-    ]
+    hidden = [path for path in context.chosen_at_shoot_level if path not in present and path not in unfit]
     if hidden:
         field = f"{pool.path}.kubernetes.kubelet"
         yield Finding(

@@ -112,7 +112,7 @@ def read_yaml(source: Any, first_line: int = 1, max_nodes: int = sys.maxsize) ->
     text = source if isinstance(source, str) else ""
     builder = _Builder(first_line, streaming=source is not text)
     try:
-        events = yaml.parse(source, _LOADER)
+        events = iter(_LOADER(source).get_event, None)
         for event in islice(events, max_nodes):
             if document := builder.feed(event):
                 yield document
@@ -155,12 +155,13 @@ class _Builder:
 
     def feed(self, event: Any) -> Document | None:
         kind = type(event)
-        self.line = self._first_line + event.start_mark.line
+        self.line = line = self._first_line + event.start_mark.line
         if kind is yaml.ScalarEvent:
-            value = self._scalar(event)
+            text = event.value
+            value = self._marked(event) if event.tag or event.style or text == "<<" else resolve(text)
             if event.anchor:
-                self._anchors[event.anchor] = _Node(value, self.line, len(event.value) + 1)
-            return self._add(value, self.line, len(event.value) + 1, 0)
+                self._anchors[event.anchor] = _Node(value, line, len(text) + 1)
+            return self._add(value, line, len(text) + 1, 0)
         if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             self._check_depth(1)
             value = {} if kind is yaml.MappingStartEvent else []
@@ -175,13 +176,13 @@ class _Builder:
             return self._expand(event.anchor)
         return None
 
-    def _scalar(self, event: Any) -> Any:
-        if event.tag in (None, "!"):
-            if event.tag or event.style:
-                return event.value
-            is_key = self._open and type(self._open[-1].value) is dict and self._open[-1].key is _NO_KEY
-            return _MERGE if is_key and event.value == "<<" else resolve(event.value)
-        return resolve(event.value) if event.tag.endswith((":int", ":float", ":bool", ":null")) else event.value
+    def _marked(self, event: Any) -> Any:
+        """A scalar with a tag or with quotes, or the merge key."""
+        if event.tag or event.style:
+            typed = event.tag and event.tag.endswith((":int", ":float", ":bool", ":null"))
+            return resolve(event.value) if typed else event.value
+        is_key = self._open and type(self._open[-1].value) is dict and self._open[-1].key is _NO_KEY
+        return _MERGE if is_key else event.value
 
     def _expand(self, anchor: str) -> Document | None:
         node = self._anchors.get(anchor)

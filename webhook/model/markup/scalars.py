@@ -2,16 +2,20 @@
 
 import math
 import re
-from functools import lru_cache
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"), True),
     **dict.fromkeys(("n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"), False),
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
 }
-_OCTAL = re.compile(r"[-+]?0[0-7]+")
-_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+)")
-_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(
+    r"""[-+]?(?:
+        (?P<octal>   0[0-7]+ )
+      | (?P<integer> 0 | [1-9][0-9]* | 0[xX][0-9a-fA-F]+ | 0[oO][0-7]+ | 0[bB][01]+ )
+      | (?P<float>   (?: \.[0-9]+ | [0-9]+(?:\.[0-9]*)? ) (?: [eE][-+]?[0-9]+ )? )
+    )""",
+    re.VERBOSE,
+)
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _MAX_NUMBER_LENGTH = 64
 _UNIT_ENDINGS = "imk%"
@@ -29,22 +33,26 @@ def resolve(text: str) -> Scalar:
 
 
 def json_number(text: str) -> int | float:
-    """Go writes a whole float without its fraction, so `3.0` reaches the API server as 3."""
     number = float(text)
     if not math.isfinite(number):
         raise ValueError(f"the number {text[:_MAX_NUMBER_LENGTH]} is out of range")
-    return int(number) if number.is_integer() and abs(number) < 1e21 else number
+    return _as_go_writes(number)
 
 
-@lru_cache(maxsize=1024)
+def _as_go_writes(number: float) -> int | float:
+    """Without the fraction if it is whole, so `3.0` reaches the API server as 3."""
+    return int(number) if abs(number) < 1e21 and number.is_integer() else number
+
+
 def _number(text: str) -> Scalar:
     digits = text.replace("_", "")
-    if _OCTAL.fullmatch(digits):
-        return int(digits, 8)
-    if _INTEGER.fullmatch(digits):
-        return int(digits, 0)
-    if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
-        return json_number(digits)
+    match (number := _NUMBER.fullmatch(digits)) and number.lastgroup:
+        case "octal":
+            return int(digits, 8)
+        case "integer":
+            return int(digits, 0)
+        case "float" if math.isfinite(value := float(digits)):
+            return _as_go_writes(value)
     if _NOT_FINITE.fullmatch(text):
         raise ValueError(f"{text} has no JSON form; put it in quotes")
     return text
