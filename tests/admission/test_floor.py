@@ -1,9 +1,11 @@
 """A tenant's NamespacedCloudProfile can raise a reservation, but not lower the operator's floor."""
 
+import json
+
 import pytest
 
 from tests.support.garden import Garden
-from tests.support.objects import LARGE, TODAY, judge, namespaced_profile, profile, reserved, shoot
+from tests.support.objects import LARGE, RECORD, TODAY, block, judge, namespaced_profile, pool, profile, reserved, shoot
 from webhook.model.profile_reader import read_profile
 from webhook.model.shoot import Shoot
 from webhook.planning.audit import audit
@@ -54,3 +56,45 @@ def test_audit_finds_what_slipped_under_before():
         [("reservation-low", "deny")],
         ["a"],
     )
+
+
+def by_pods():
+    """`eks` wants 11Mi for each pod and 255Mi: 409Mi for 14, 1465Mi for the default of 110, and 1487Mi for 112."""
+    return Garden(pods=True, maxPods={"podsPerCore": 7}, reservation={"formula": "eks"}, **DENY)
+
+
+def sized(type, memory, **kubelet):
+    return shoot(pool(type=type, kubelet={"kubeReserved": {"memory": memory}, **kubelet}))
+
+
+@pytest.mark.parametrize(
+    ("history", "admitted"),
+    [
+        ([sized("r6i.4xlarge", "1465Mi")], True),
+        ([sized("r6i.4xlarge", "1464Mi")], False),
+        ([sized("r6i.4xlarge", "1465Mi", maxPods=112)], False),
+        ([sized("m6i.large", "500Mi"), sized("r6i.4xlarge", "500Mi")], True),
+        ([sized("m6i.large", "500Mi"), sized("r6i.4xlarge", "499Mi")], False),
+        ([sized("m6i.large", "500Mi"), sized("m6i.large", "500Mi", maxPods=110)], False),
+        ([sized("r6i.4xlarge", "500Mi", maxPods=14), sized("r6i.4xlarge", "500Mi")], False),
+    ],
+)
+def test_a_computed_max_pods_gets_no_memory_of_the_users_denied(history, admitted):
+    garden = by_pods()
+    assert [garden.offer(each) for each in history] == [True] * (len(history) - 1) + [admitted]
+
+
+def test_nor_does_taking_it_away():
+    garden = by_pods()
+    assert garden.offer(sized("m6i.large", "500Mi"))
+    garden.configure(reservation={"formula": "eks"}, **DENY)
+    assert garden.offer(sized("m6i.xlarge", "500Mi"))
+    assert "maxPods" not in block(garden.stored)
+
+
+def test_a_record_cannot_pass_the_users_max_pods_off_as_computed():
+    forged = sized("r6i.4xlarge", "1465Mi", maxPods=250)
+    entry = {"type": "r6i.4xlarge", "owned": {"maxPods": ["250", "formula"]}}
+    forged["metadata"]["annotations"] = {RECORD: json.dumps({"v": 1, "pools": {"a": entry}})}
+    garden = by_pods()
+    assert (garden.offer(forged), garden.warnings) == (False, ["reservation-low"])

@@ -18,6 +18,7 @@ from webhook.model.spelling import Names
 from webhook.model.text import quote
 
 HA_ZONES = 3
+SHOOT_BLOCK = "spec.kubernetes.kubelet"
 _MAX_SUGGESTIONS, _MAX_OFFERED = 10, 32
 
 
@@ -107,6 +108,11 @@ class Context:
         """The webhook's, if the value in the pool's block is."""
         owned = self.record.pools.get(pool.worker.name, NO_ENTRY).owned.get(key) if pool.worker.kubelet else None
         return owned if owned and owned.value == pool.kubelet.values.get(key) else None
+
+    def origin(self, pool: Pool, key: str) -> str:
+        """Where a reserved value is set: at Shoot level, if the pool inherits it or only holds our copy of it."""
+        inherited = pool.worker.kubelet is None or ((owned := self.owned(pool, key)) and not owned.computed)
+        return f"{SHOOT_BLOCK if inherited else f'{pool.path}.kubernetes.kubelet'}.kubeReserved.{key}"
 
     def zones_open_to(self, pool: Pool) -> list[str]:
         """The first zones that have the pool's machine type, and that it does not list yet."""

@@ -7,6 +7,7 @@ from webhook.admission.rules import (
     placement,
     machines,
     control_plane,
+    floor,
     reservations,
     network,
     policy,
@@ -15,6 +16,7 @@ from webhook.admission.rules import profiles
 
 __all__ = [
     "control_plane",
+    "floor",
     "ha",
     "machines",
     "network",
