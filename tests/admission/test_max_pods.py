@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.garden import CLIENTS, Garden
-from tests.support.objects import STATIC, block, pool, reserved, shoot
+from tests.support.objects import RECORD, STATIC, block, pool, reserved, shoot
 from webhook.admission.reservation.pods import max_pods
 from webhook.model.config import MaxPodsConfig
 
@@ -104,3 +104,13 @@ def test_eni_limits_on_another_network_get_a_warning(network, warned):
     garden = Garden(pods=True, maxPods={"eniLimits": {"m6i.large": {"interfaces": 3, "addresses": 10}}})
     assert block(garden.send(shoot(networking={"type": network})))["maxPods"] == 29
     assert any("ENI" in each for each in garden.warnings) == warned
+
+
+def test_a_second_call_keeps_the_shoots_values_in_a_block_made_without_a_record():
+    """`Garden` calls twice, and requires the second call to change nothing."""
+    garden, level = Garden(on=False, pods=True, maxPods={"podsPerCore": 7}), {"kubeReserved": {"memory": "2Gi"}}
+    garden.send(shoot(kubelet=level))
+    garden.stored["metadata"]["annotations"][RECORD] = "{"
+    garden.send(shoot(kubelet={**level, "registryBurst": 1}))
+    stored = garden.send(shoot(pool(type="m6i.xlarge"), kubelet={**level, "registryBurst": 2}))
+    assert block(stored) == {**level, "registryBurst": 2, "maxPods": 28}

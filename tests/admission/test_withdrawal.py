@@ -93,3 +93,17 @@ def test_mode_withdraw_is_auto_in_reverse(client):
     assert ([reserved(stored, name) for name in "abc"], garden.warnings) == ([None, LARGE, None], [])
     stored = garden.send(shoot(pool("b", "m6i.xlarge")))
     assert (block(stored, "b"), RECORD in stored["metadata"].get("annotations", {})) == (None, False)
+
+
+@pytest.mark.parametrize("client", ["put", "apply"])
+def test_a_setting_typed_into_an_old_export_is_the_users_though_the_shoot_has_it_too(client):
+    garden, eviction = Garden(client), {"evictionHard": {"memoryAvailable": "2%"}}
+    export = garden.send(shoot())
+    export["metadata"]["annotations"] = {RECORD: export["metadata"]["annotations"][RECORD]}
+    block(export).update(eviction)
+    garden.send(export)
+    export["spec"]["kubernetes"] = {"kubelet": {"kubeReserved": {"pid": "9k"}, **eviction}}
+    garden.send(export)
+    for token in "12":
+        export["metadata"]["annotations"][ROLLOUT] = f"withdraw=all@{token}"
+        assert [block(garden.send(export)) for _ in range(2)] == [eviction] * 2

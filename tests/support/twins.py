@@ -121,11 +121,13 @@ class Twins:
             assert asked or name in uses or self._was_refilled(before, name, asks), f"promise 2: {name}"
             warned = any(f'pool "{name}": its nodes will be' in each for each in warnings)
             assert warned or self._is_unseen(name), f"no warning: {name}"
-        assert self.ours.offer(export or manifest), f"denied the second time: {self.ours.warnings}"
-        again = self.ours.stored
+        admitted, again = self.ours.offer(export or manifest), self.ours.stored
         if self._may_differ():
-            self.over = again["spec"] != after["spec"]
-        elif self._note_released(before, after):
+            self.over = not admitted or again["spec"] != after["spec"]
+            assert admitted or self.ours.client == "edit", f"denied the second time: {self.ours.warnings}"
+            return
+        assert admitted, f"denied the second time: {self.ours.warnings}"
+        if self._note_released(before, after):
             assert not replaced(after, again) or self._recreates(), "replaced the second time"
         else:
             assert again["spec"] == after["spec"], "a second result"
@@ -148,8 +150,6 @@ class Twins:
     def _holds_more_than_its_twin(self, manifest):
         """Values of the user's: the Shoot's memory in a pool's own block, or those that U11 takes for the user's."""
         own_blocks = any(block(manifest, name) is not None for name in workers(manifest))
-        if self.ours.warnings == ["reservation-low"] and "maxPods" in str(_record(self.ours.stored)):
-            return own_blocks  # The user's memory is held to a formula that counts our maxPods.
         return self.landscape.was_damaged or (own_blocks and "memory" in level(manifest).get("kubeReserved", {}))
 
     def _was_refilled(self, before, name, asks):

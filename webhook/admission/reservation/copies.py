@@ -17,8 +17,8 @@ MAX_PINNED = 64
 def users_leaves(pool: Pool, update: Update, withdrawing: bool) -> dict[Path, Any]:
     if pool.arrived is None or not pool.arrived.rest:
         return {}
-    history, named = update.history, update.applied.paths(pool.name)
-    before, now = history.shoot_level.rest, update.shoot.kubelet.rest
+    history, named, now = update.history, update.applied.paths(pool.name), update.shoot.kubelet.rest
+    copied = history.shoot_level.rest if pool.recorded.created else {}
     exported = (history.incoming.shoot or NO_KUBELET).rest if pool.claimed is not NO_ENTRY else {}
     is_bare_put = pool.carried is NO_ENTRY and not update.applied.may_echo
 
@@ -32,7 +32,7 @@ def users_leaves(pool: Pool, update: Update, withdrawing: bool) -> dict[Path, An
             return True
         if exported.get(path) == value:
             return False  # An export's copy, or ours from the API server's first call.
-        if before.get(path) != value or path in pool.recorded.pinned:
+        if copied.get(path) != value or path in pool.recorded.pinned:
             return True
         # It looks like our copy. But a bare PUT sends it again next time, when it no longer does.
         return is_bare_put and (withdrawing or now.get(path) != value)

@@ -27,8 +27,8 @@ def with_guessed_entry(pool: Pool, update: Update) -> Pool:
             recognised, created = {}, False
         if not created:  # Without knowing which settings were copies, put back all that are absent.
             pool = replace(pool, arrived=Kubelet.of({**stored.rest, **arrived.rest}, arrived.spelling))
-    elif pool.arrived is None:
-        created = bool(recognised or absent)
+    elif pool.arrived is None or significant(arrived.rest) == significant(update.shoot.kubelet.rest) != {}:
+        created = bool(recognised or absent)  # At the API server's second call, it arrives with our copy.
 
     if pool.carried is NO_ENTRY:
         entry = Entry(before.machine.type, created, {**absent, **recognised})
