@@ -1,10 +1,10 @@
 """Price lists, as JSON, YAML or CSV."""
 
 import csv
-import re
 from collections.abc import Iterator
 
 from webhook.cli.input.files import read_text, reading
+from webhook.cli.input.tables import possible_headers
 from webhook.model.errors import InputError
 from webhook.model.markup.documents import Document, read_documents
 from webhook.planning.formats.prices import Price, read_prices
@@ -18,17 +18,15 @@ _COLUMNS = {
     "os": "os",
     "capacitytype": "capacityType",
 }
-_MAX_TITLE_LINES = 30
 
 
 def load_prices(file: str) -> list[Price]:
     with reading(file):
         lines = (text := read_text(file)).split("\n")
-        for number, line in enumerate(lines[:_MAX_TITLE_LINES]):
-            for delimiter in ",;\t|":
-                header = [_COLUMNS.get(re.sub(r"[\W_]", "", cell).casefold(), "") for cell in line.split(delimiter)]
-                if {"instanceType", "hourlyPrice"} <= set(header):
-                    return read_prices(_rows(lines[number + 1 :], number + 1, delimiter, header))
+        for header in possible_headers(lines):
+            names = [_COLUMNS.get(each, "") for each in header.columns]
+            if {"instanceType", "hourlyPrice"} <= set(names):
+                return read_prices(_rows(lines[header.line :], header.line, header.delimiter, names))
         if file.lower().endswith((".csv", ".tsv")):
             raise InputError("the header must have the columns instanceType and hourlyPrice", line=1)
         return read_prices(read_documents(text))

@@ -13,13 +13,13 @@ from itertools import islice
 from operator import itemgetter
 
 from webhook.cli.input.files import LEGACY_BYTES, encoding_of, open_bytes, reading
+from webhook.cli.input.tables import Header, column_key, possible_headers
 from webhook.model.errors import InputError
 from webhook.model.quantity import Quantity
 from webhook.model.text import quote
 from webhook.planning.calibrate import Sample
 
 COLUMNS = ("timestamp", "node", "machine_type", "cpu_cores", "memory_bytes")
-_MAX_TITLE_LINES = 30
 _MAX_LINE = 2**16
 _GROUPED = re.compile(r"\d{1,3}(?P<group>[.,'\s])\d{3}(?:(?P=group)\d{3})*(?P<fraction>(?!(?P=group))[.,]\d+)?")
 _QUANTITY = re.compile(r"[0-9]{1,19}([.,][0-9]{1,9})? ?([num]|([kMG]|[KMG]i)B?)")
@@ -56,7 +56,7 @@ def replayable(samples: Iterator[Sample]) -> Iterator[Callable[[], Iterable[Samp
 
 def _samples(lines: Iterator[str]) -> Iterator[Sample]:
     header_line, delimiter, header = _find_header(lines)
-    pick, width = itemgetter(*(header.index(_column(name)) for name in COLUMNS)), len(header)
+    pick, width = itemgetter(*(header.index(column_key(name)) for name in COLUMNS)), len(header)
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     found, all_days = False, True
     try:
@@ -70,7 +70,7 @@ def _samples(lines: Iterator[str]) -> Iterator[Sample]:
                     raise ValueError(f"it has more than {width} fields; put numbers with commas in quotes")
                 sample = _time(time), node, machine_type, _number(cpu, "cpu_cores"), _number(memory, "memory_bytes")
             except (ValueError, IndexError) as error:
-                if not "".join(row).strip("\x1a \t\xa0") or [_column(cell) for cell in row] == header:
+                if not "".join(row).strip("\x1a \t\xa0") or [column_key(cell) for cell in row] == header:
                     continue
                 problem = str(error) if isinstance(error, ValueError) else f"it has {len(row)} of {width} fields"
                 raise InputError(problem, line=header_line + rows.line_num) from None
@@ -87,22 +87,17 @@ def _samples(lines: Iterator[str]) -> Iterator[Sample]:
 
 
 def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    wanted = {_column(name) for name in COLUMNS}
-    best: tuple[int, list[str]] = (1, [])
-    for number, line in enumerate(islice(lines, _MAX_TITLE_LINES), start=1):
-        for delimiter in ",;\t|":
-            header = [_column(cell) for cell in line.split(delimiter)]
-            if wanted <= set(header):
-                if twice := [name for name in COLUMNS if header.count(_column(name)) > 1]:
-                    raise InputError(f"the column {twice[0]} is there twice", line=number)
-                return number, delimiter, [_column(cell) for cell in next(csv.reader([line], delimiter=delimiter))]
-            best = max(best, (number, header), key=lambda each: len(wanted.intersection(each[1])))
-    missing = ", ".join(name for name in COLUMNS if _column(name) not in best[1])
-    raise InputError(f"the header lacks {missing}; it must have {','.join(COLUMNS)}", line=best[0])
-
-
-def _column(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+    wanted = {column_key(name) for name in COLUMNS}
+    best = Header(1, "", ",", [])
+    for header in possible_headers(lines):
+        if wanted <= set(header.columns):
+            if twice := [name for name in COLUMNS if header.columns.count(column_key(name)) > 1]:
+                raise InputError(f"the column {twice[0]} is there twice", line=header.line)
+            cells = next(csv.reader([header.text], delimiter=header.delimiter))
+            return header.line, header.delimiter, [column_key(cell) for cell in cells]
+        best = max(best, header, key=lambda each: len(wanted.intersection(each.columns)))
+    missing = ", ".join(name for name in COLUMNS if column_key(name) not in best.columns)
+    raise InputError(f"the header lacks {missing}; it must have {','.join(COLUMNS)}", line=best.line)
 
 
 @lru_cache(maxsize=4096)
