@@ -1,5 +1,6 @@
 """kubectl, a real API server, and the shipped webhook configurations."""
 
+import gc
 import json
 import subprocess
 
@@ -29,6 +30,7 @@ from tests.support.objects import (
     shoot,
     workers,
 )
+from webhook.cli.input.garden import connect
 from webhook.gardener.defaults import SHOOT_KUBELET
 from webhook.model.quantity import Quantity
 
@@ -224,6 +226,19 @@ def test_audit_pages_through_the_cluster_and_only_reads(plane):
     assert (done.returncode, done.stderr, summary["shoots"], summary["stalePools"]) == (0, "", 260, 260)
     refused = offline("audit", "--kubeconfig", plane.write_kubeconfig("nobody", {"token": "wrong"}))
     assert (refused.returncode, refused.stderr.endswith("401 Unauthorized\n")) == (2, True)
+
+
+def test_reading_ahead_keeps_the_order_and_leaves_nothing_behind(plane, monkeypatch, caplog):
+    monkeypatch.setattr("webhook.cli.input.garden._PAGE_SIZE", 2)
+    plane.add_project("garden-paged")
+    for name in "abcde":
+        document = shoot(name=name, metadata={"namespace": "garden-paged"})
+        assert plane.request("POST", SHOOTS.replace("garden-demo", "garden-paged"), document)[0] == 201
+    with connect(str(plane.kubeconfig), None) as garden:
+        found = [garden.shoot("garden-paged", each.metadata.name) for each in garden.shoots("garden-paged")]
+        assert next(garden.shoots("garden-paged")).metadata.name == "a"
+    gc.collect()
+    assert ([each.metadata.name for each in found], caplog.messages) == (list("abcde"), [])
 
 
 @needs_crds

@@ -2,19 +2,19 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import msgspec
 
-from webhook.cluster.api import Api, ApiError
+from webhook.cluster.api import Api, ApiError, Page
 from webhook.cluster.resources import collection, fetch_profile, shoot_path
 from webhook.model.errors import InputError
 from webhook.model.profile import Profile
 from webhook.model.shoot import SHOOT, ProfileRef, Shoot
 
-_PAGE_SIZE = 250
+_PAGE_SIZE, _SECONDS_TO_ASK = 250, 0.01
 _T = TypeVar("_T")
 
 
@@ -33,16 +33,25 @@ class Garden:
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
 
-        pages = self.api.pages(collection(SHOOT, namespace), _PAGE_SIZE, selector)
+        pages = self._read_ahead(self.api.pages(collection(SHOOT, namespace), _PAGE_SIZE, selector))
         columns, shown = (*Progress.get_default_columns(), MofNCompleteColumn()), progress and sys.stderr.isatty()
         with Progress(
             *columns, console=Console(stderr=True), transient=True, disable=not shown, redirect_stdout=False
         ) as bar:
             task, done = bar.add_task("Shoots", total=None), 0
-            while page := self.wait(anext(pages, None)):
+            for page in pages:
                 yield from map(Shoot.parse, page.items or ())
                 done += len(page.items or ())
                 bar.update(task, completed=done, total=done + page.metadata.remaining_item_count)
+
+    def _read_ahead(self, pages: AsyncIterator[Page]) -> Iterator[Page]:
+        """The API server takes longer to put a page together than we do to judge one, so both work at once."""
+        page = self.wait(anext(pages, None))
+        while page:
+            following = self._runner.get_loop().create_task(_outcome(anext(pages, None)))
+            self.wait(asyncio.wait([following], timeout=_SECONDS_TO_ASK))
+            yield page
+            page = _or_raise(self.wait(following))
 
     def shoot(self, namespace: str, name: str) -> Shoot | None:
         found = self.wait(self.api.find(shoot_path(namespace, name)))
@@ -54,20 +63,23 @@ class Garden:
 
     def attempt(self, awaitable: Awaitable[_T]) -> _T | ApiError:
         """For a request whose refusal is an answer."""
-
-        async def run() -> _T | ApiError:
-            try:
-                return await awaitable
-            except ApiError as error:
-                return error
-
-        return self._runner.run(run())
+        return self._runner.run(_outcome(awaitable))
 
     def wait(self, awaitable: Awaitable[_T]) -> _T:
-        result = self.attempt(awaitable)
-        if isinstance(result, ApiError):
-            raise InputError(str(result))
-        return result
+        return _or_raise(self.attempt(awaitable))
+
+
+async def _outcome(awaitable: Awaitable[_T]) -> _T | ApiError:
+    try:
+        return await awaitable
+    except ApiError as error:
+        return error
+
+
+def _or_raise(outcome: _T | ApiError) -> _T:
+    if isinstance(outcome, ApiError):
+        raise InputError(str(outcome))
+    return outcome
 
 
 @contextmanager
