@@ -58,6 +58,24 @@ def test_audit_finds_what_slipped_under_before():
     )
 
 
+@pytest.mark.parametrize(
+    ("memory", "settings", "written", "actions"),
+    [
+        ("4Gi", {}, "1Gi", ["warn"]),
+        ("64Gi", DENY, "10007273794", []),
+        ("4Gi", DENY, None, ["deny"]),
+        ("256Gi", DENY, "12756052862", []),
+    ],
+)
+def test_describing_the_parents_machine_type_as_smaller_does_not_lower_it(memory, settings, written, actions):
+    garden = Garden(**settings)
+    own = read_profile(namespaced_profile(machineTypes=[{"name": "r6i.4xlarge", "cpu": "16", "memory": memory}]))
+    garden.profile = own.merged_with(read_profile(profile()))
+    stored = garden.send(shoot(pool(type="r6i.4xlarge")))
+    assert (reserved(stored) or {}).get("memory") == written
+    assert [each.action for each in judge(stored, None, garden.profile, **settings)] == actions
+
+
 def by_pods():
     """`eks` wants 11Mi for each pod and 255Mi: 409Mi for 14, 1465Mi for the default of 110, and 1487Mi for 112."""
     return Garden(pods=True, maxPods={"podsPerCore": 7}, reservation={"formula": "eks"}, **DENY)

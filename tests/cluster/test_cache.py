@@ -179,3 +179,11 @@ async def test_a_project_cannot_fill_the_cache_and_its_profiles_still_work(plane
         [left_out] = source.uncached
         assert (left_out.name, source.profiles.get(left_out)) == ("second", None)
         assert len((await source.reread(left_out)).overrides.annotated) == 80
+
+        # With the live reads used up, the parent's floor still holds.
+        monkeypatch.setattr(source, "_may_reread", lambda: False)
+        own = {"cloudProfile": {"kind": "NamespacedCloudProfile", "name": "second"}}
+        old, new = (shoot(pool(kubelet={"kubeReserved": {"memory": each}}), **own) for each in ("2Gi", "100Mi"))
+        webhooks = Webhooks(config(rules={"reservation-low": "deny"}), source)
+        answer = await webhooks.validate(Review(json.dumps(review(new, old)).encode()))
+        assert [(each.rule, each.action) for each in answer.rulings] == [("reservation-low", "deny")]

@@ -11,6 +11,7 @@ from webhook.cluster.api import Api, ApiError
 from webhook.cluster.resources import PROFILE_KINDS, fetch_profile
 from webhook.cluster.watch import Watch
 from webhook.model.errors import InputError
+from webhook.model.overrides import Overrides
 from webhook.model.profile import Profile
 from webhook.model.profile_reader import parse_profile
 from webhook.model.profile_set import ProfileSet
@@ -33,7 +34,8 @@ class WatchedProfiles:
         self._allowance, self._allowance_at = float(REREAD_BURST), time.monotonic()
         self.profiles = ProfileSet()
         self.unreadable: set[ProfileRef] = set()
-        self.uncached: set[ProfileRef] = set()
+        self.uncached: dict[ProfileRef, ProfileRef | None] = {}
+        """With the parent of each."""
         self._versions: dict[ProfileRef, str] = {}
         self._room = _Room()
 
@@ -60,7 +62,12 @@ class WatchedProfiles:
                     return await self._fetch_with_parent(ref)
             except (ApiError, InputError, msgspec.DecodeError, RecursionError, TimeoutError) as error:
                 log.warning("profile not read again", profile=ref.name, error=str(error) or "timed out")
-        return self.profiles.get(ref)
+        return self.profiles.get(ref) or self._stand_in(ref)
+
+    def _stand_in(self, ref: ProfileRef) -> Profile | None:
+        """Its parent under its name. With no profile at all, a stored Shoot's changes could not be checked."""
+        parent = self.profiles.get(parent_ref) if (parent_ref := self.uncached.get(ref)) else None
+        return parent and Profile(ref, "", parent.own, parent.own, Overrides(), parent=parent.ref).under(parent)
 
     async def _fetch_with_parent(self, ref: ProfileRef) -> Profile | None:
         profile = await fetch_profile(self._api, ref, self.profiles.as_stored(ref))
@@ -86,7 +93,7 @@ class WatchedProfiles:
             return  # Its last readable version, if any, stays.
         self._forget(ref)
         if not self._room.admit(profile):
-            self.uncached.add(ref)
+            self.uncached[ref] = profile.parent
             log.warning("profile too large for the cache, and read for each request", **where)
             return
         self.profiles.put(profile)
@@ -100,7 +107,7 @@ class WatchedProfiles:
 
     def _forget(self, ref: ProfileRef) -> None:
         self.unreadable.discard(ref)
-        self.uncached.discard(ref)
+        self.uncached.pop(ref, None)
         self._room.release(ref)
         self.profiles.remove(ref)
 

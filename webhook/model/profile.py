@@ -118,6 +118,11 @@ class Profile:
             return self.overrides_for(machine)
         return self.parent_profile.overrides.winners(machine.name) if self.parent_profile else {}
 
+    def true_memory_of(self, machine: MachineType) -> int:
+        """Gardener lets a NamespacedCloudProfile describe its parent's machine type anew, as smaller than it is."""
+        parents = self.parent_profile.own.machine_types.get(machine.name) if self.parent_profile else None
+        return max(machine.memory, parents.memory) if parents else machine.memory
+
     def under(self, parent: "Profile | None") -> "Profile":
         """With the parent's overrides, which Gardener does not merge into the status."""
         return replace(self, parent_profile=parent) if parent else self

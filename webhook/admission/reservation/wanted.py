@@ -71,23 +71,23 @@ class Sizer:
 
         if machine.name not in self._overrides:
             self._overrides[machine.name] = profile.overrides_for(machine)
-        disk, overrides = kubelet_disk(worker), dict(self._overrides[machine.name])
-        memory, storage = (
-            overrides[key].values[key] if key in overrides else None for key in (MEMORY, EPHEMERAL_STORAGE)
-        )
-        if storage and disk and storage.value >= disk:
-            del overrides[EPHEMERAL_STORAGE]
-            self._passed_over(worker, f"{EPHEMERAL_STORAGE} {storage} is not below the disk's {approximate(disk)}")
-        if memory and self.holds_floor and memory.value < (floor := memory_floor(formula, profile, machine, pods)):
-            del overrides[MEMORY]
-            overrides |= {key: each for key, each in profile.operators_overrides_for(machine).items() if key == MEMORY}
-            self._passed_over(worker, f"{MEMORY} {memory} is below the landscape's {approximate(floor)}")
-
+        disk = kubelet_disk(worker)
         terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), disk))
         wanted = {key: Wanted(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
-        return wanted | {
-            key: Wanted(each.values[key], Source.OVERRIDE, each.pattern) for key, each in overrides.items()
-        }
+        for key, override in self._overrides[machine.name].items():
+            if key == EPHEMERAL_STORAGE and disk and (storage := override.values[key]).value >= disk:
+                self._passed_over(worker, f"{key} {storage} is not below the disk's {approximate(disk)}")
+            else:
+                wanted[key] = Wanted(override.values[key], Source.OVERRIDE, override.pattern)
+
+        if self.holds_floor:
+            memory, floor = wanted[MEMORY].value, _operators_memory(formula, profile, machine, pods)
+            if memory.value < floor.value.value:
+                self._passed_over(
+                    worker, f"{MEMORY} {memory} is below the landscape's {approximate(floor.value.value)}"
+                )
+                wanted[MEMORY] = floor
+        return wanted
 
     def _passed_over(self, worker: Worker, reason: str) -> None:
         self.warnings.append(
@@ -100,11 +100,17 @@ class Sizer:
 
 
 def memory_floor(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> int:
-    """What the operator wants reserved. A NamespacedCloudProfile is a tenant's, and does not count."""
-    override = profile.operators_overrides_for(machine).get(MEMORY)
-    return override.values[MEMORY].value if override else _formula_memory(formula, machine.memory, pods)
+    """What the operator wants reserved. A NamespacedCloudProfile is a tenant's, and cannot lower it."""
+    return _operators_memory(formula, profile, machine, pods).value.value
+
+
+def _operators_memory(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> Wanted:
+    if override := profile.operators_overrides_for(machine).get(MEMORY):
+        return Wanted(override.values[MEMORY], Source.OVERRIDE, override.pattern)
+    return _formula_memory(formula, profile.true_memory_of(machine), pods)
 
 
 @lru_cache(maxsize=2048)
-def _formula_memory(formula: FormulaName, memory: int, pods: int) -> int:
-    return reserve(formula, Node(0, memory, max(pods, 0)))[MEMORY].value.value
+def _formula_memory(formula: FormulaName, memory: int, pods: int) -> Wanted:
+    term = reserve(formula, Node(0, memory, max(pods, 0)))[MEMORY]
+    return Wanted(term.value, Source.FORMULA, term.arithmetic)

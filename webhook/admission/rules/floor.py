@@ -23,14 +23,15 @@ def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Find
     machine, kubelet = pool.machine, pool.kubelet
     floor = _floor(pool.worker.machine.type, defaults.max_pods(kubelet), context)
     reserved = defaults.reserved_memory(kubelet).value
-    if machine and 0 <= reserved < floor:
+    if machine and context.profile and 0 <= reserved < floor:
+        capacity = context.profile.true_memory_of(machine)
         enough, denies = -(-floor // MI) * MI, context.config.rules.get(FLOOR_RULE) is Action.DENY
         yield Finding(
             context.origin(pool, MEMORY),
             partial(_too_low, pool, enough),
             shortfall=floor - reserved,
             advisory=denies and (_is_our_memory(pool, floor, context) or _is_our_max_pods(pool, context)),
-            consequence=enough + defaults.eviction(kubelet).of(machine.memory) >= machine.memory,
+            consequence=enough + defaults.eviction(kubelet).of(capacity) >= capacity,
         )
 
 
