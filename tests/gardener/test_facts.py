@@ -1,8 +1,11 @@
+from datetime import datetime
+
 import pytest
 
 from tests.support.objects import STATIC, ZONES, B, C, pool, shoot
 from webhook.gardener.defaults import eviction, has_static_memory, max_pods, reserved_cpu, reserved_memory, stamped
 from webhook.gardener.kubelet import carried_over, clashes, keeps_kubernetes, over_capacity
+from webhook.gardener.maintenance import parse_window
 from webhook.gardener.network import ipv4_mask, ipv6_mask, pod_addresses
 from webhook.gardener.pools import deal, kubelet_disk, zones_without_surge
 from webhook.model.kubelet import Kubelet
@@ -129,3 +132,16 @@ def test_a_block_is_carried_over_to_later_pools():
     assert list(carried_over(6, lambda index: index in (1, 4))) == [(1, 2), (1, 3), (4, 5)]
     sent = (None, {}, {"kubelet": {}}, {"version": "1", "kubelet": {}})
     assert [keeps_kubernetes(worker(kubernetes=each)) for each in sent] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("begin", "end", "text", "admitted", "not_admitted"),
+    [
+        ("223000+0100", "003000+0100", "21:30 to 23:30 UTC", ["21:30:00", "23:15:00"], ["21:29:59", "23:15:01"]),
+        ("230130+0000", "010200+0000", "23:01 to 01:02 UTC", ["23:01:30", "00:47:00"], ["23:01:29", "00:47:01"]),
+    ],
+)
+def test_a_maintenance_window(begin, end, text, admitted, not_admitted):
+    window = parse_window(begin, end)
+    times = [time for time in admitted + not_admitted if window.admits(datetime.fromisoformat(f"2027-01-01T{time}Z"))]
+    assert (str(window), times, parse_window(begin, "soon")) == (text, admitted, None)
