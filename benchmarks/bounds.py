@@ -27,14 +27,15 @@ from webhook.model.shoot import Shoot
 from webhook.planning.preview import as_created
 
 _PROFILES, _MAX_MILLISECONDS, _TRIES = 2000, 250, 5
-_PATH = f"{GARDENER}/namespaces/{NAMESPACE}/namespacedcloudprofiles"
 
 
 def hostile(bench: Bench) -> Iterator[Row]:
     landscape, tls = bench.landscape, bench.plane.certificates.client()
     objects = Objects(landscape.profiles[-1], seed=1)
     own = combined.tenants_profile(objects)
-    _store(bench.plane, own, landscape.profiles[-1])
+    stored = [own, *_to_fill_the_cache(bench.plane, objects)]
+    for each in stored:
+        _store(bench.plane, each, landscape.profiles[-1])
     known, config = ProfileSet(map(read_profile, [*landscape.profiles, own]), reconcile=True), Config.read(CONFIG)
 
     def mutated(document: Json) -> Json:
@@ -43,6 +44,8 @@ def hostile(bench: Bench) -> Iterator[Row]:
 
     (file := bench.folder / "hostile.json").write_bytes(encode(CONFIG))
     with bench.webhook(f"--config={file}") as webhook:
+        if not webhook.metric("shoot_admission_uncached_profiles"):
+            raise RuntimeError("the profile cache is not full")
         for what, attacks in (
             ("at one limit", single.attacks(objects, 1, mutated)),
             ("at ten times one limit", single.attacks(objects, 10, mutated)),
@@ -73,9 +76,21 @@ def hostile(bench: Bench) -> Iterator[Row]:
             small = fetch(webhook.port, "POST", "/mutate", encode(review(shoot)), tls=tls)[0]
         peak = resident_megabytes(webhook, "VmHWM")
         measured = f"{peak:.0f} MB; {statuses.count(429)} of the 200 were told to retry; a small request got {small}"
-        what = "Peak memory after those, and 2.8 MiB bodies: 200 at once, 100 left idle, 70 unfinished"
+        what = "Peak memory after those, with a full cache and bodies of 2.8 MiB: 200 at once, 100 idle, 70 unfinished"
         yield Row(what, measured, "300 MB", peak <= 300 and small == 200)
-    bench.plane.request("DELETE", _PATH)
+    for namespace in {each["metadata"]["namespace"] for each in stored}:
+        bench.plane.request("DELETE", _profiles_in(namespace))
+
+
+def _to_fill_the_cache(plane: ControlPlane, objects: Objects) -> Iterator[Json]:
+    for namespace in (f"garden-full-{index}" for index in range(6)):
+        plane.add_project(namespace)
+        for index in range(8):
+            amounts = objects.rng.sample(range(10**6), 1000)
+            overrides = {f"t{each}": {"cpu": f"{each}m", "memory": f"{each}Ki"} for each in amounts}
+            profile = objects.profile(overrides, f"full-{index}")
+            profile["metadata"]["namespace"] = namespace
+            yield profile
 
 
 def _milliseconds(webhook: Webhook, attacks: Iterable[Attack], tls: SSLContext) -> dict[str, list[float]]:
@@ -125,17 +140,22 @@ def profiles(bench: Bench) -> Iterator[Row]:
         "200 MB, 0",
         peak <= 200 and not parsed_again,
     )
-    plane.request("DELETE", _PATH)
+    plane.request("DELETE", _profiles_in(NAMESPACE))
 
 
 def _store(plane: ControlPlane, own: Json, parent: Json) -> None:
     """With the status that Gardener would give it."""
-    stored = json.loads(plane.request("POST", _PATH, own)[1])
-    machines = parent["spec"]["machineTypes"] + own["spec"]["machineTypes"]
+    path = _profiles_in(own["metadata"]["namespace"])
+    stored = json.loads(plane.request("POST", path, own)[1])
+    machines = parent["spec"]["machineTypes"] + own["spec"].get("machineTypes", [])
     stored["status"] = {"cloudProfileSpec": parent["spec"] | {"machineTypes": machines}}
-    status, body = plane.request("PUT", f"{_PATH}/{own['metadata']['name']}/status", stored)
+    status, body = plane.request("PUT", f"{path}/{own['metadata']['name']}/status", stored)
     if status != 200:
         raise RuntimeError(f"a profile could not be stored: {body[:300]!r}")
+
+
+def _profiles_in(namespace: str) -> str:
+    return f"{GARDENER}/namespaces/{namespace}/namespacedcloudprofiles"
 
 
 def _cpu_seconds(process: Process) -> float:
