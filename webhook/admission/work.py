@@ -9,7 +9,7 @@ from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
 
 MAX_WORK = 90_000
-_POOL = 75
+_POOL = 70
 """Settling a pool takes as long as handling that many of its kubelet settings."""
 
 
