@@ -3,9 +3,22 @@
 import pytest
 
 from tests.support.garden import Garden
-from tests.support.objects import HA, TODAY, ZONES, A, config, judge, pool, profile, shoot, submission
+from tests.support.objects import (
+    HA,
+    TODAY,
+    ZONES,
+    A,
+    config,
+    judge,
+    namespaced_profile,
+    pool,
+    profile,
+    shoot,
+    submission,
+)
 from webhook.admission.validation import Validator
 from webhook.model.config import Config
+from webhook.model.profile_reader import read_profile
 
 QUIET = {"reservation-low": "off"}
 
@@ -187,3 +200,11 @@ def test_names_that_look_alike_still_get_the_closest():
     own = profile(machineTypes=[{"name": name, "cpu": 2, "memory": "8Gi"} for name in [*names, "standard-8-highmem"]])
     [ruling] = judge(shoot(pool(type="Xtandard-8-highmeX")), cloud_profile=own)
     assert ruling.message.endswith('did you mean "standard-8-highmem"?')
+
+
+@pytest.mark.parametrize(("name", "action"), [("own", "audit"), ("other", "deny")])
+def test_an_exception_can_name_a_profile(name, action):
+    exception = {"namespace": "garden-demo", "name": name, "rules": ["profile-override"], "expires": "2027-01-15"}
+    own = read_profile(namespaced_profile({"*": {"memory": "-1"}}))
+    [ruling] = Validator(config(exceptions=[exception])).judge_profile(own, lambda: None, TODAY)
+    assert ruling.action == action

@@ -46,6 +46,13 @@ def test_more_is_refused_with_the_limits_name():
     assert "more than 90000 units of work; change fewer at once" in ruling.message
 
 
+@pytest.mark.parametrize(("number", "refused"), [(818, False), (819, True)])
+def test_a_tenants_profile_takes_more(number, refused):
+    sent = pools(number)
+    sent["spec"]["cloudProfile"]["kind"] = "NamespacedCloudProfile"
+    assert bool(mutate(submission(sent), config()).limit) == refused
+
+
 def test_what_an_update_leaves_alone_takes_no_work():
     stored = Garden().send(pools(1000, 20))
     mutation = mutate(submission(pools(1000, 20, maximum=9), stored), config(reservation={"mode": "Auto"}))

@@ -1,16 +1,17 @@
 """A bound on what the mutator does for one request.
 
-It is enough to settle each pool of the largest Shoot once, but a pool can need the steps several times. The work is
-counted, not timed, so that the same request always gets the same answer.
+The limits on a Shoot are not enough, since a pool can need the steps several times. The work is counted, not timed,
+so that the same request always gets the same answer.
 """
 
 from webhook.model.errors import Problem
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
+from webhook.model.shoot import NAMESPACED_CLOUD_PROFILE, Shoot
 
 MAX_WORK = 90_000
-_POOL = 70
-"""Settling a pool takes as long as handling that many of its kubelet settings."""
+_POOL, _TENANTS_POOL = 70, 110
+"""Settling a pool takes as long as handling that many kubelet settings, and longer with a tenant's overrides."""
 
 
 class TooMuchWorkError(Exception):
@@ -21,8 +22,9 @@ class TooMuchWorkError(Exception):
 
 
 class Work:
-    def __init__(self, shoot_level: Kubelet) -> None:
-        self._shoot_level, self._left = shoot_level, MAX_WORK
+    def __init__(self, shoot: Shoot) -> None:
+        self._shoot_level, self._left = shoot.kubelet, MAX_WORK
+        self._per_pool = _TENANTS_POOL if shoot.spec.cloud_profile.kind == NAMESPACED_CLOUD_PROFILE else _POOL
 
     def allows(self, *blocks: Kubelet | None) -> bool:
         """Whether a pool with these blocks can be settled once more."""
@@ -34,4 +36,4 @@ class Work:
             raise TooMuchWorkError
 
     def _cost(self, blocks: tuple[Kubelet | None, ...]) -> int:
-        return _POOL + max([len(each.rest) for each in (self._shoot_level, *blocks) if each])
+        return self._per_pool + max([len(each.rest) for each in (self._shoot_level, *blocks) if each])

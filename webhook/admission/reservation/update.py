@@ -46,7 +46,7 @@ class Update:
         """The keys that may be computed."""
         self.warnings: list[str] = []
         self.history = read_history(shoot, old, bool(enabled), requests)
-        self.applied, self.work = Applied(shoot), Work(shoot.kubelet)
+        self.applied, self.work = Applied(shoot), Work(shoot)
         self.sizer = Sizer(config, shoot, submission.profile, holds_floor(config, shoot, today), self.warnings)
 
     @cached_property
