@@ -58,9 +58,10 @@ def profiles(objects: Objects, number: int) -> Iterator[Attack]:
     rng = objects.rng
     for index in range(number):
         unit, keys = rng.choice(["Ki", "e90", "." + "3" * 50]), ["memory", "cpu", "pid"][: rng.randint(1, 3)]
-        names = [objects.word(rng.choice([4, 128])) for _ in range(4096 if len(keys) < 3 else 2300)]
+        names = [objects.word(rng.choice([4, 128])) for _ in range(4096)]
+        size = min(28_500 // (3 + 2 * len(keys)), 4096)
         lines = [f"'*{'?' * 20}{i}*': {{memory: 9Ti}}" for i in range(255)] + ["'*': {cpu: 1e99}"]
-        lines += [f"t{i}: {{{', '.join(f'{key}: {i}{n}{unit}' for n, key in enumerate(keys))}}}" for i in range(4096)]
+        lines += [f"t{i}: {{{', '.join(f'{key}: {i}{n}{unit}' for n, key in enumerate(keys))}}}" for i in range(size)]
         spec: Json = {
             "machineTypes": [
                 {"name": name, "cpu": f"{i}1{unit}", "memory": f"{i}2{unit}", "gpu": f"{i}3{unit}"}

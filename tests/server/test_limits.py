@@ -85,15 +85,14 @@ async def test_what_users_really_bring_is_within_the_limits(serve):  # noqa: F81
         assert await (await serve())("/validate", review(document)) == {"allowed": True}
 
 
-async def test_a_tenants_machine_types_leave_room_for_fewer_overrides(serve):  # noqa: F811
-    machines = [{"name": f"t{index}", "cpu": 4, "memory": "16Gi"} for index in range(4000)]
-    overrides = "".join(f"t{index}: {{cpu: 1, memory: 1Gi, pid: 9}}\n" for index in range(4000))
+async def test_a_tenant_may_write_less_yaml_than_an_operator(serve):  # noqa: F811
+    two, three = ("".join(f"t{n}: {{cpu: 1, memory: 1Gi{more}}}\n" for n in range(4096)) for more in ("", ", pid: 9"))
     ask, own = await serve(), namespaced_profile({"*": {}})
-    own["metadata"]["annotations"][OVERRIDES] = overrides
-    for document in (profile(overrides, machineTypes=machines), own):
-        assert await ask("/validate", review(document)) == {"allowed": True}
-    own["spec"]["machineTypes"] = machines
-    assert "it has more than 31972 values" in (await ask("/validate", review(own)))["status"]["message"]
+    assert await ask("/validate", review(profile(three))) == {"allowed": True}
+    own["metadata"]["annotations"][OVERRIDES] = two
+    assert await ask("/validate", review(own)) == {"allowed": True}
+    own["metadata"]["annotations"][OVERRIDES] = three
+    assert "it has more than 30000 values" in (await ask("/validate", review(own)))["status"]["message"]
 
 
 @pytest.mark.parametrize("text", ["a: [" + "1," * 50_000 + "]", "{}" * 1000])

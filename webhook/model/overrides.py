@@ -18,6 +18,8 @@ MAX_NAMES, MAX_GLOBS = 4096, 256
 MAX_PATTERN_LENGTH, MAX_GLOB_CHARACTERS, MAX_CLASSES = 128, 8192, 512
 _MAX_NODES = 11 * (MAX_NAMES + MAX_GLOBS) + 100
 """A pattern, the two ends of its map, and four keys with their values."""
+_MAX_TENANTS_NODES = 30_000
+"""Enough for two keys each. JSON is read much faster, and may have all four."""
 _MAX_SUGGESTIONS = 10
 _ANNOTATION_PATH = f"metadata.annotations[{OVERRIDE_ANNOTATION}]"
 _WILDCARD = re.compile(r"[*?\[]")
@@ -35,12 +37,11 @@ class Override(NamedTuple):
 class Overrides:
     """The overrides of one profile. Entries that cannot be read are left out, and listed in `problems`."""
 
-    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = (), tenants_types: int = 0) -> None:
-        """A tenant's own machine types take as long to read as overrides, so they leave room for fewer."""
+    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = (), *, tenants: bool = False) -> None:
         self.problems: list[Problem] = []
         self.identities: list[str] = []
         """For each problem, what tells it from others across an update."""
-        self.annotated = list(self._read(self._entries(annotation, _MAX_NODES - 4 * tenants_types)))
+        self.annotated = list(self._read(self._entries(annotation, _MAX_TENANTS_NODES if tenants else _MAX_NODES)))
         self._fields = {override.pattern: override for override in self._read(fields)}
         self._exact = {override.pattern: override for override in self.annotated}
         globs = (override for override in self.annotated if _WILDCARD.search(override.pattern))

@@ -156,7 +156,7 @@ def parse_profile(kind: str, text: Json, *, with_status: bool = True) -> Profile
         return Profile(
             ProfileRef(kind, metadata.name), metadata.resource_version, own, own, Overrides(annotation, fields)
         )
-    overrides = Overrides(annotation, fields, len(own.machine_types))
+    overrides = Overrides(annotation, fields, tenants=True)
 
     merged = document.status.cloud_profile_spec if document.status and with_status else None
     catalog, fields = _catalog(merged, "status.cloudProfileSpec", _OPERATORS, own) if merged else (None, [])
