@@ -32,7 +32,8 @@ def tenants_profile(objects: Objects) -> Json:
 def shoots(objects: Objects, profile: Json, number: int, mutated: Callable[[Json], Json]) -> Iterator[Attack]:
     rng, theirs = objects.rng, [each["name"] for each in profile["spec"]["machineTypes"]]
     while number:
-        size, mode, own = rng.choice([1000, 1000, 500, 100]), rng.choice(MODES), rng.random() < 0.4
+        mode, own = rng.choice(MODES), rng.random() < 0.4
+        size = min(rng.choice([1000, 1000, 500, 250]), 500 if own else 1000)
         types = theirs if own else objects.types
         pools = [objects.pool(index, machine={"type": rng.choice(types)}) for index in range(size)]
         manifest = objects.shoot(pools, profile=PROFILE if own else "", version="1.33.1")
@@ -104,8 +105,9 @@ def _disks(shoot: Json, objects: Objects) -> None:
 
 
 def _wrong_zones(shoot: Json, objects: Objects) -> None:
-    for pool in _pools(shoot):
-        pool["zones"] = [str(index // 2) for index in range(6000 // len(_pools(shoot)))]
+    pools = _pools(shoot)
+    for pool in pools:
+        pool["zones"] = [str(index // 2) for index in range((3000 if len(pools) > 250 else 6000) // len(pools))]
 
 
 def _ballast(shoot: Json, objects: Objects) -> None:

@@ -32,7 +32,7 @@ def _changed(stored: Json) -> Json:
 def _shoots(objects: Objects, n: int) -> Iterator[tuple[str, Json]]:
     pool, shoot = objects.pool, objects.shoot
     yield "pools", shoot([pool(index) for index in range(1000 * n)], kubelet={"maxPods": 64, "registryBurst": 1})
-    bad = {"minimum": 1, "maximum": 0, "zones": ["x", "x", "y", "z", "y", "z"], "annotations": {"a": "b"}}
+    bad = {"minimum": 1, "maximum": 0, "zones": ["x", "x", "y"], "annotations": {"shoot-admission/ha": "true"}}
     yield "wrong pools", shoot([pool(i, **bad, machine={"type": objects.word(60)}) for i in range(1000 * n)])
     own = ({"kubelet": {"kubeReserved": {"memory": f"{i}Ki"}, "x": [0] * 12}} for i in range(1000 * n))
     yield "own blocks", shoot([pool(index, kubernetes=each) for index, each in enumerate(own)])

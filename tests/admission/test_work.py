@@ -46,10 +46,10 @@ def test_more_is_refused_with_the_limits_name():
     assert "more than 90000 units of work; change fewer at once" in ruling.message
 
 
-@pytest.mark.parametrize(("number", "refused"), [(818, False), (819, True)])
-def test_a_tenants_profile_takes_more(number, refused):
-    sent = pools(number)
-    sent["spec"]["cloudProfile"]["kind"] = "NamespacedCloudProfile"
+@pytest.mark.parametrize(("kind", "refused"), [("CloudProfile", False), ("NamespacedCloudProfile", True)])
+def test_a_tenants_profile_takes_more(kind, refused):
+    sent = pools(500, level=NO_ROOM)
+    sent["spec"]["cloudProfile"]["kind"] = kind
     assert bool(mutate(submission(sent), config()).limit) == refused
 
 

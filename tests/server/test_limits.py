@@ -19,6 +19,10 @@ GATES = {"featureGates": {f"G{index}": True for index in range(10_000)}}
 SHOOTS = {
     "more than 1000 worker pools": shoot({"minimum": "1"}, *[{}] * 100_000),
     "6001 zones, more than 6000": shoot(pool(zones=["x"] * 6001)),
+    "3012 zones, more than 3000": shoot(*[pool(zones=["x"] * 12)] * 251),
+    "more than 500 worker pools with a Namespaced": shoot(
+        *[pool()] * 501, cloudProfile={"kind": "NamespacedCloudProfile", "name": "own"}
+    ),
     "more than 60000 zones, labels, volumes": shoot(pool(zones=["x"] * 100_000)),
     "more than 20000 kubelet settings": shoot(pool("a"), pool("b"), kubelet=GATES),
     "more than 256 KiB in all": shoot(annotations={RECORD: " " * 2**18}),

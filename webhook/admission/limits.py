@@ -12,9 +12,11 @@ from webhook.model.kubelet import Kubelet
 from webhook.model.outline import MAX_POOLS, WORKERS_PATH, too_many_pools
 from webhook.model.record import RECORD_ANNOTATION, read_record
 from webhook.model.settings import Settings
-from webhook.model.shoot import Shoot
+from webhook.model.shoot import NAMESPACED_CLOUD_PROFILE, Shoot
 
-MAX_ZONES = 6000
+MAX_TENANTS_POOLS = 500
+"""With a NamespacedCloudProfile, whose machine types and overrides can make each pool costly."""
+MAX_ZONES, MAX_ZONES_OF_MANY, MANY_POOLS = 6000, 3000, 250
 MAX_SETTINGS = 20_000
 MAX_OBJECT_BYTES = 3 * 2**20
 MAX_ANNOTATION_BYTES = 256 * 1024
@@ -28,6 +30,9 @@ def exceeded_limit(shoot: Shoot) -> Problem | None:
     pools, level = len(shoot.workers), shoot.kubelet
     if pools > MAX_POOLS:
         return too_many_pools()
+    if pools > MAX_TENANTS_POOLS and shoot.profile_ref.kind == NAMESPACED_CLOUD_PROFILE:
+        message = f"there are more than {MAX_TENANTS_POOLS} worker pools with a NamespacedCloudProfile; split the Shoot"
+        return Problem(WORKERS_PATH, message)
     annotations = shoot.metadata.annotations
     if sum(map(len, annotations)) + sum(map(len, annotations.values())) > MAX_ANNOTATION_BYTES:
         return Problem("metadata.annotations", "the annotations have more than 256 KiB in all; remove some")
@@ -36,8 +41,8 @@ def exceeded_limit(shoot: Shoot) -> Problem | None:
         own = worker.kubernetes and worker.kubernetes.kubelet
         zones += len(worker.zones)
         settings += max(own.weight - _OUR_ADDITIONS, level.weight) if own else level.weight
-    if zones > MAX_ZONES:
-        return Problem(WORKERS_PATH, f"the pools list {zones} zones, more than {MAX_ZONES}; remove some")
+    if zones > (most := MAX_ZONES_OF_MANY if pools > MANY_POOLS else MAX_ZONES):
+        return Problem(WORKERS_PATH, f"the pools list {zones} zones, more than {most}; remove some")
     if pools * len(level.text) > MAX_OBJECT_BYTES:
         message = f"a copy of these settings in each of {pools} pools would exceed 3 MiB; remove some"
         return Problem("spec.kubernetes.kubelet", message)
