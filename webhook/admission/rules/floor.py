@@ -69,10 +69,8 @@ def _is_our_max_pods(pool: Pool, context: Context) -> bool:
     stored, old = pool.stored, context.old
     tolerated = 0
     if old and stored:
-        was, kubelet = (
-            context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MAX_PODS),
-            old.kubelet_of(stored),
-        )
+        kubelet = old.kubelet_of(stored)
+        was = context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MAX_PODS)
         pods = defaults.DEFAULT_MAX_PODS if was and was.computed else defaults.max_pods(kubelet)
         tolerated = _shortfall(stored, kubelet, pods, context)
     return _shortfall(pool.worker, pool.kubelet, defaults.DEFAULT_MAX_PODS, context) <= tolerated
