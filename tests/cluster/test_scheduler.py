@@ -51,11 +51,21 @@ def create(plane, path, document):
     assert status == 201, body
 
 
+def proposed(documents):
+    command = [*COMMAND, "fit", "--workload=-", "--region=eu-west-1", f"--profiles={PROFILE_FILE}", "-o", "json"]
+    return json.loads(subprocess.check_output(command, input=yaml.safe_dump_all(documents), text=True))
+
+
+def test_a_pool_for_one_zone_has_room_when_other_pods_fill_that_zone():
+    """With a single node, the real scheduler left pods pending in one run of three."""
+    [pinned] = [each for each in proposed(generated(10))["workers"] if each["zones"] == [B]]
+    assert (pinned["minimum"], pinned["maximum"]) == (1, 3)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_every_pod_is_bound(scheduled, seed):
     documents = generated(seed)
-    command = [*COMMAND, "fit", "--workload=-", "--region=eu-west-1", f"--profiles={PROFILE_FILE}", "-o", "json"]
-    proposal = json.loads(subprocess.check_output(command, input=yaml.safe_dump_all(documents), text=True))
+    proposal = proposed(documents)
     scheduled.request("DELETE", f"{PODS}?gracePeriodSeconds=0")
     scheduled.request("DELETE", NODES)
     for worker, pool in zip(proposal["workers"], proposal["pools"], strict=True):

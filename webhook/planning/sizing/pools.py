@@ -1,6 +1,6 @@
 """Pools as the scheduler sees them, and how large they must be for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -90,7 +90,8 @@ class Pool:
 def widen(pools: Sequence[Pool], order: Mapping[Demand, int]) -> None:
     """Raise the maximums until every pod finds a node, whether they come in `order` or the largest first.
 
-    The scheduler spreads pods, and lets them stray into any pool that admits them. Both leave gaps.
+    The scheduler spreads pods, and lets them stray into any pool that admits them. Both leave gaps. It breaks ties
+    at random, so they may all go to a zone that some later pod cannot do without.
     """
     for pool in pools:
         pool.maximum = max(pool.maximum, pool.packed)
@@ -98,9 +99,10 @@ def widen(pools: Sequence[Pool], order: Mapping[Demand, int]) -> None:
     by_size = [batch for pool in pools for batch in packing.largest_first(pool.work(), pool.room)]
     in_order = sorted(by_size, key=lambda batch: order[batch.demand])
     scorings = packing.SCORINGS if len(by_size) <= _MANY_WORKLOADS else packing.SCORINGS[:1]
-    for work, scoring in product((by_size, in_order), scorings):
+    favoured = ["", *_needed_zones(pools)] if len(by_size) <= _MANY_WORKLOADS else [""]
+    for work, scoring, zone in product((by_size, in_order), scorings, favoured):
         for _ in range(_MAX_ROUNDS):
-            nodes = {pool: packing.new_nodes(pool.maximum, pool.room, pool.zones, set(pool.demands)) for pool in pools}
+            nodes = {pool: _empty_nodes(pool, zone, homes) for pool in pools}
             pending: dict[Pool, list[Batch]] = {}
             for batch in work:
                 if left := batch.pods - len(packing.schedule(batch, _open_to(batch.demand, nodes), scoring)):
@@ -111,6 +113,22 @@ def widen(pools: Sequence[Pool], order: Mapping[Demand, int]) -> None:
                 pool.maximum += max(
                     packing.packed(rest, pool.room, pool.zones) // len(pool.zones), pool.maximum // 20, 1
                 )
+
+
+def _empty_nodes(pool: Pool, favoured: str, everyone: Container[Demand]) -> list[Node]:
+    """A pod prefers a node that is not meant for it: one in the favoured zone, else one of another pool."""
+    nodes = packing.new_nodes(pool.maximum, pool.room, pool.zones, set(pool.demands))
+    for node in nodes if favoured else ():
+        node.meant_for = () if node.zone == favoured else everyone
+    return nodes
+
+
+def _needed_zones(pools: Sequence[Pool]) -> list[str]:
+    """Those of the workloads that cannot use all."""
+    every = {zone for pool in pools for zone in pool.zones}
+    demands = (demand for pool in pools for demand in pool.demands)
+    usable = ({zone for pool in pools for zone in pool.zones_open_to(demand)} for demand in demands)
+    return sorted({zone for some in usable if some != every for zone in some})
 
 
 def taken_by_existing(site: Site, demands: Sequence[Demand], daemons: Sequence[Demand]) -> dict[Demand, list[str]]:
