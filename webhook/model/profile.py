@@ -68,7 +68,7 @@ def layered(own: dict[str, MachineType], shared: Mapping[str, MachineType]) -> M
 
 class _Layers(ChainMap[str, MachineType]):
     def get(self, key: str, default: Any = None) -> Any:
-        """ChainMap's own searches twice, and takes ten times as long."""
+        """ChainMap's own searches the maps twice."""
         return self.maps[0].get(key) or self.maps[1].get(key, default)
 
 

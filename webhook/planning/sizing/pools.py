@@ -98,8 +98,9 @@ def widen(pools: Sequence[Pool], order: Mapping[Demand, int]) -> None:
     homes = {demand: pool for pool in pools for demand in pool.demands}
     by_size = [batch for pool in pools for batch in packing.largest_first(pool.work(), pool.room)]
     in_order = sorted(by_size, key=lambda batch: order[batch.demand])
-    scorings = packing.SCORINGS if len(by_size) <= _MANY_WORKLOADS else packing.SCORINGS[:1]
-    favoured = ["", *_needed_zones(pools)] if len(by_size) <= _MANY_WORKLOADS else [""]
+    is_thorough = len(by_size) <= _MANY_WORKLOADS
+    scorings = packing.SCORINGS if is_thorough else packing.SCORINGS[:1]
+    favoured = ["", *_needed_zones(pools)] if is_thorough else [""]
     for work, scoring, zone in product((by_size, in_order), scorings, favoured):
         for _ in range(_MAX_ROUNDS):
             nodes = {pool: _empty_nodes(pool, zone, homes) for pool in pools}
