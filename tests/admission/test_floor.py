@@ -52,9 +52,9 @@ def test_audit_finds_what_slipped_under_before():
     stored = Shoot.of(garden.send(shoot()))
     garden.configure(**DENY)
     found = audit(stored, garden.profile, garden.config, garden.validator, TODAY)
-    assert ([(each.rule, each.action) for each in found.rulings], found.stale_pools) == (
+    assert ([(each.rule, each.action) for each in found.rulings], [each.adoption for each in found.pools]) == (
         [("reservation-low", "deny")],
-        ["a"],
+        ["stale"],
     )
 
 

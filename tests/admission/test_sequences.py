@@ -349,7 +349,8 @@ def test_a_users_own_block_before_a_pinned_pool_is_not_our_business():
         pool("pinned", **PINNED),
         kubelet={"kubeReserved": STATIC},
     )
-    assert Garden().send(manifest) == manifest
+    stored = Garden().send(manifest)
+    assert (stored["spec"], stored["metadata"].get("annotations")) == (manifest["spec"], None)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,10 @@ def test_explain_tells_a_stored_value_from_todays(run, write):
     assert "written earlier; today's formula gives 1932735283" in text
 
 
+def stale(result):
+    return [each["name"] for each in result["pools"] if each["adoption"] == "stale"]
+
+
 def fleet(write):
     shoots = [
         Garden().send(shoot(pool("a", minimum=2, maximum=4), pool("b", "m6i.xlarge"), name="current")),
@@ -64,8 +68,8 @@ def fleet(write):
 def test_audit_reports_what_the_ratchet_lets_stand(run, write):
     data = run("audit -o json", fleet(write)[0], status=1).data
     current, legacy = data["results"]
-    assert (current["findings"], current["stalePools"], current["refresh"]) == ([], [], None)
-    assert (legacy["staticDefaultPools"], legacy["stalePools"], legacy["refresh"]) == (["a", "b"], [], None)
+    assert (current["findings"], stale(current), current["refresh"]) == ([], [], None)
+    assert (legacy["staticDefaultPools"], stale(legacy), legacy["refresh"]) == (["a", "b"], [], None)
     assert data["summary"]["findingsByRule"] == {"reservation-low": 2, "ha-scale-to-zero": 1}
     assert data["summary"]["weightedNodes"] == {"minimum": 4, "maximum": 13}
 
@@ -74,7 +78,7 @@ def test_audit_previews_another_profile_and_its_command_does_that(run, write):
     file, shoots = fleet(write)
     current = run("audit -o json", file, profiles="next.yaml", status=1).data["results"][0]
     refresh = current["refresh"]
-    assert (current["stalePools"], refresh["nodesReplaced"]) == (["a"], {"minimum": 2, "maximum": 4})
+    assert (stale(current), refresh["nodesReplaced"]) == (["a"], {"minimum": 2, "maximum": 4})
     assert refresh["memoryBytes"] == {"minimum": 2 * GI, "maximum": 4 * GI}
     assert refresh["command"] in run("audit", file, profiles="next.yaml", status=1).stdout
 
@@ -83,13 +87,13 @@ def test_audit_previews_another_profile_and_its_command_does_that(run, write):
     garden.set_overrides({"m6i.large": {"memory": str(1932735283 + GI)}})
     key, value = shlex.split(refresh["command"])[-1].split("=")
     write("after.yaml", garden.submit({**shoots[0], "metadata": {"name": "current", "annotations": {key: value}}}))
-    assert run("audit -o json after.yaml", profiles="next.yaml").data["summary"]["stalePools"] == 0
+    assert run("audit -o json after.yaml", profiles="next.yaml").data["summary"]["poolsByAdoption"]["stale"] == 0
 
 
 def test_audit_previews_another_configuration(run, write):
     write("c.yaml", {"reservation": {"replaceGardenerDefault": True}, "rules": {"ha-scale-to-zero": "warn"}})
     legacy = run("audit -o json --config c.yaml", fleet(write)[0]).data["results"][1]
-    assert (list(legacy["refresh"]["pools"]), legacy["stalePools"]) == (["a", "b"], [])
+    assert (list(legacy["refresh"]["pools"]), stale(legacy)) == (["a", "b"], [])
 
 
 def test_audit_says_when_a_refresh_frees_memory(run, write):
@@ -101,7 +105,7 @@ def test_audit_says_when_a_refresh_frees_memory(run, write):
 def test_audit_offers_no_command_that_the_webhook_would_ignore(run, write):
     command = "audit -o json --feature-gates KubeReservedDefaults=false"
     current = run(command, fleet(write)[0], profiles="next.yaml", status=1).data["results"][0]
-    assert (current["stalePools"], current["refresh"]["command"]) == (["a"], None)
+    assert (stale(current), current["refresh"]["command"]) == (["a"], None)
 
 
 def test_csv_holds_no_formula(run, write):

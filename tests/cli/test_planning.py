@@ -125,7 +125,7 @@ def test_fit_for_a_shoot(run, write):
     pools = [pool("workload", zones=[B], machine=image), pool("big", "m6i.4xlarge"), pool("off", "m6i.4xlarge", 0, 0)]
     write("s.yaml", shoot(*pools, kubelet={"evictionHard": {"memoryAvailable": "10Gi"}}))
     data = run(f"{FIT} --cpu 1 --memory 8Gi --shoot s.yaml -o json").data
-    worker = data["worker"]
+    [worker] = data["workers"]
     assert (data["pools"], worker["name"], worker["zones"]) == (["big"], "workload-2", [B])
     assert worker["machine"] == {"type": "m6i.4xlarge", "architecture": "amd64", **image}
 

@@ -246,7 +246,7 @@ def test_whatever_is_printed_passes_plan(real, name):
 def test_the_shoots_architecture_and_subnets(run, write):
     document = shoot(pool(type="m7g.xlarge", zones=[B]))
     document["spec"]["provider"]["infrastructureConfig"] = {"networks": {"zones": [{"name": B}]}}
-    worker = run("fit -o json --cpu 1 --memory 1Gi --shoot", write("s.yaml", document)).data["worker"]
+    [worker] = run("fit -o json --cpu 1 --memory 1Gi --shoot", write("s.yaml", document)).data["workers"]
     assert (worker["machine"]["type"], worker["zones"], worker["volume"]) == (
         "m7g.xlarge",
         [B],

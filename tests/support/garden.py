@@ -60,7 +60,17 @@ class Garden:
             incoming["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(manifest)
         if self.client == "server-side":
             incoming["metadata"]["managedFields"] = [{"operation": "Apply", "fieldsV1": _fields(manifest)}]
+        elif named := self._named_at_shoot_level(incoming):
+            fields = _fields({"spec": {"kubernetes": {"kubelet": {"kubeReserved": dict.fromkeys(named)}}}})
+            incoming["metadata"]["managedFields"] = [{"operation": "Update", "fieldsV1": fields}]
         return incoming
+
+    def _named_at_shoot_level(self, incoming):
+        """A client gets the keys that it changes, and earlier ones keep theirs until they are removed."""
+        was, named = gardener.shoot_reserved(self.stored or {}), gardener.managed_keys(self.stored or {})
+        return [
+            key for key, value in gardener.shoot_reserved(incoming).items() if key in named or was.get(key) != value
+        ]
 
     def _mutated(self, incoming):
         first = submission(self._defaulted(incoming), self.stored, self.profile)

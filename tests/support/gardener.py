@@ -34,6 +34,23 @@ def effective(shoot, worker):
     return shoot["spec"].get("kubernetes", {}).get("kubelet", {}) if own is None else own
 
 
+def _below(tree, *path):
+    for key in path:
+        tree = tree.get(key) or {}
+    return tree
+
+
+def shoot_reserved(shoot):
+    return _below(shoot, "spec", "kubernetes", "kubelet", "kubeReserved")
+
+
+def managed_keys(shoot):
+    """The keys of the Shoot's `kubeReserved` that any manager names."""
+    path = "fieldsV1", "f:spec", "f:kubernetes", "f:kubelet", "f:kubeReserved"
+    names = (name for each in _below(shoot, "metadata", "managedFields") for name in _below(each, *path))
+    return {name.removeprefix("f:") for name in names} - {"."}
+
+
 def add_defaults(shoot, stamp):
     kubernetes = shoot["spec"].setdefault("kubernetes", {})
     level = kubernetes.setdefault("kubelet", {})

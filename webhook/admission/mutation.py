@@ -47,7 +47,7 @@ class Mutation:
             return shoot
         operations = msgspec.json.decode(msgspec.json.encode(self.patch))  # Blocks share their settings.
         document = jsonpatch.apply_patch(shoot.document(), operations, in_place=True)
-        return Shoot.of(document, shoot.namespace)
+        return shoot.rewritten(document)
 
 
 def mutate(submission: Submission, config: Config, today: date = date.min) -> Mutation:

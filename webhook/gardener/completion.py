@@ -24,7 +24,7 @@ def completed(shoot: Shoot, old: Shoot | None, profile: Profile | None, now: dat
     if version := kubernetes_version(offer, shoot.spec.kubernetes.version, now):
         kubernetes["version"] = version
     if not shoot.workers:
-        return Shoot.of(document, shoot.namespace)
+        return shoot.rewritten(document)
 
     _complete_kubelet(_map(kubernetes, "kubelet"), stamp)
     if shoot.spec.networking.ip_families != ["IPv6"]:
@@ -42,7 +42,7 @@ def completed(shoot: Shoot, old: Shoot | None, profile: Profile | None, now: dat
             _map(pool["machine"], "image").update(name=image.name, version=image.version)
         if worker.kubernetes and worker.kubernetes.version:
             pool["kubernetes"]["version"] = kubernetes_version(offer, worker.kubernetes.version, now)
-    return Shoot.of(document, shoot.namespace)
+    return shoot.rewritten(document)
 
 
 def kubernetes_version(offer: Offer, given: str, now: datetime) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from typing import Any, NamedTuple
 
 import msgspec
@@ -71,6 +72,7 @@ class Worker(Wire, frozen=True):
     minimum: Int32 = 0
     maximum: Int32 = 0
     zones: list[str] = []
+    labels: msgspec.Raw = ABSENT
     annotations: dict[str, str] = {}
     machine: Machine = Machine()
     volume: Volume = Volume()
@@ -263,6 +265,16 @@ class Shoot:
     @classmethod
     def of(cls, document: dict[str, Any], namespace: str = "") -> "Shoot":
         return cls.parse(msgspec.json.encode(document), namespace)
+
+    def rewritten(self, document: dict[str, Any]) -> "Shoot":
+        """As an admission plugin leaves it, which does not change who wrote what."""
+        return Shoot.of(document, self.namespace).managed_by(self.metadata.managed_fields)
+
+    def managed_by(self, managers: list[ManagedFields]) -> "Shoot":
+        shoot = copy(self)
+        if managers != self.metadata.managed_fields:
+            shoot.metadata = msgspec.structs.replace(self.metadata, managed_fields=managers)
+        return shoot
 
     def _read(self, text: Json) -> ShootWire:
         self.oversize = oversize(text) if len(text) > SMALL_BYTES else None

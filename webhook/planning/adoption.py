@@ -6,8 +6,10 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
+from webhook.admission.reservation.applied import Applied
 from webhook.admission.reservation.plan import Plan
 from webhook.admission.reservation.requests import ALL, REFRESH, Pools, Requests
+from webhook.admission.reservation.stamp import Writer, writers
 from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.reservation.wanted import memory_floor
 from webhook.admission.submission import Submission
@@ -130,12 +132,31 @@ def standings(shoot: Shoot, profile: Profile | None, config: Config, due: Simula
         if any(each.computed for each in owned.values()) and (change or MEMORY in owned):
             adoption = Adoption.STALE if change else Adoption.ADOPTED
         else:
-            adoption = Adoption.NOT_ADOPTED if change or has_static_memory(kubelet) else Adoption.USER_SET
+            adoption = Adoption.NOT_ADOPTED if change or is_on_static_default(shoot, worker) else Adoption.USER_SET
         reserved, memory = reserved_memory(kubelet).value, machine.memory if machine else None
         wanted = max(reserved_memory(after).value, floor)
         return PoolStanding(worker.name, worker.machine.type, worker.maximum, memory, reserved, wanted, adoption)
 
     return list(map(standing, shoot.workers))
+
+
+def is_on_static_default(shoot: Shoot, worker: Worker) -> bool:
+    chosen = worker.kubelet is None and _writer_of_memory(shoot) is Writer.USER
+    return has_static_memory(shoot.kubelet_of(worker)) and not chosen
+
+
+def needs_replace_gardener_default(shoot: Shoot, config: Config) -> bool:
+    """Whether a client has sent the stamp's 1Gi, which its pools then get in place of a computed value."""
+    return not config.reservation.replace_gardener_default and _writer_of_memory(shoot) is Writer.ANY_CLIENT
+
+
+def hides_its_writers(shoot: Shoot) -> bool:
+    """Whether its 1Gi counts as the stamp only because it has no managers, as `kubectl get` prints it."""
+    return not shoot.metadata.managed_fields and _writer_of_memory(shoot) is Writer.GARDENER
+
+
+def _writer_of_memory(shoot: Shoot) -> Writer | None:
+    return writers(shoot.kubelet, Applied(shoot)).get(MEMORY)
 
 
 def has_unreadable_record(shoot: Shoot) -> bool:

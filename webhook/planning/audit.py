@@ -10,14 +10,23 @@ from hashlib import sha256
 
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
-from webhook.gardener.defaults import has_static_memory
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
 from webhook.model.profile import Profile
 from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION
 from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
-from webhook.planning.adoption import Adoption, PoolStanding, computable, depends_on_webhook, due_changes, standings
+from webhook.planning.adoption import (
+    Adoption,
+    PoolStanding,
+    computable,
+    depends_on_webhook,
+    due_changes,
+    hides_its_writers,
+    is_on_static_default,
+    needs_replace_gardener_default,
+    standings,
+)
 from webhook.planning.capacity import Span, weighted_nodes
 from webhook.planning.lifecycle import Lifecycle
 
@@ -41,6 +50,9 @@ class ShootAudit:
     purpose: str
     hibernated: bool
     dependent: bool
+    needs_option: bool
+    """`replaceGardenerDefault`."""
+    hides_writers: bool
     rulings: Sequence[Ruling]
     pools: Sequence[PoolStanding]
     static_pools: Sequence[str]
@@ -52,10 +64,6 @@ class ShootAudit:
     @property
     def title(self) -> str:
         return f"{self.namespace}/{self.name}".removeprefix("/")
-
-    @property
-    def stale_pools(self) -> list[str]:
-        return [pool.name for pool in self.refreshes if pool.stale]
 
     @property
     def nodes_replaced(self) -> Span:
@@ -75,9 +83,10 @@ class Totals:
     shoots: int = 0
     denied: int = 0
     dependent: int = 0
+    need_option: int = 0
+    hide_writers: int = 0
     hibernated: int = 0
     static_pools: int = 0
-    stale_pools: int = 0
     refreshed_pools: int = 0
     missing_memory: int = 0
     adoption: Counter[Adoption] = field(default_factory=Counter)
@@ -89,9 +98,10 @@ class Totals:
         self.shoots += 1
         self.denied += denies(each.rulings)
         self.dependent += each.dependent
+        self.need_option += each.needs_option
+        self.hide_writers += each.hides_writers
         self.hibernated += each.hibernated
         self.static_pools += len(each.static_pools)
-        self.stale_pools += len(each.stale_pools)
         self.refreshed_pools += len(each.refreshes)
         self.missing_memory += each.missing_memory
         self.adoption.update(pool.adoption for pool in each.pools)
@@ -155,9 +165,11 @@ def audit(
         lifecycle.spec.purpose,
         lifecycle.hibernated,
         depends_on_webhook(shoot),
+        needs_replace_gardener_default(shoot, config),
+        hides_its_writers(shoot),
         validator.judge_shoot(Submission(shoot, profile), today),
         pools,
-        [worker.name for worker in shoot.workers if has_static_memory(shoot.kubelet_of(worker))],
+        [worker.name for worker in shoot.workers if is_on_static_default(shoot, worker)],
         refreshes,
         _command(shoot, refreshes) if refreshes and computable(shoot, config) else None,
         Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers if awake]),

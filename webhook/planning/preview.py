@@ -8,8 +8,10 @@ from webhook.admission.mutation import Mutation, mutate
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, limit_rulings
 from webhook.gardener.effects import Effect, Effects, PoolEffect
+from webhook.gardener.managers import as_received
 from webhook.model.config import Config
 from webhook.model.shoot import Shoot
+from webhook.planning.lifecycle import as_written
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,8 @@ class Preview:
 
 
 def preview(submission: Submission, config: Config, validator: Validator, today: date) -> Preview:
+    old = submission.old and as_written(submission.old)
+    submission = replace(submission, shoot=as_received(submission.shoot, old), old=old)
     mutation = mutate(submission, config, today)
     mutated = replace(submission, shoot=mutation.applied_to(submission.shoot))
     return Preview(mutated, mutation, limit_rulings(mutation.limit) or validator.judge_shoot(mutated, today))
@@ -44,4 +48,5 @@ def as_stored(submission: Submission, validator: Validator, today: date) -> Prev
 
 
 def as_created(submission: Submission, config: Config) -> Shoot:
-    return mutate(submission, config).applied_to(submission.shoot)
+    shoot = as_written(submission.shoot)
+    return mutate(replace(submission, shoot=shoot), config).applied_to(shoot)

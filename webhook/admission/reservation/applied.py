@@ -1,4 +1,4 @@
-"""What the user's own manifest names, as far as the object shows it.
+"""What clients have sent, as far as the object shows it.
 
 `kubectl apply` keeps the manifest in an annotation, and server-side apply in its manager's fields. A manifest
 that carries our record is an export, and says nothing about whose its values are.
@@ -14,7 +14,8 @@ import msgspec
 
 from webhook.gardener.apply import LAST_APPLIED
 from webhook.model.bulk import weigh
-from webhook.model.keys import MANAGED, Path
+from webhook.model.keys import MANAGED, RESERVED_KEYS, Keys, Path
+from webhook.model.kubelet import Wire
 from webhook.model.outline import MAX_POOLS, MAX_VALUES
 from webhook.model.quantity import Quantity
 from webhook.model.record import RECORD_ANNOTATION
@@ -24,6 +25,17 @@ from webhook.model.shoot import Named, Shoot
 _MAX_MANAGERS = 100
 _SOME_VALUE = object()
 """A manager's fields have names, and no values."""
+
+
+def _only(*path: str) -> Any:
+    """A type that has a manager's fields below that path, so that the decoder skips all its others."""
+    if not path:
+        return dict[str, msgspec.Raw]
+    below = ("below", _only(*path[1:]) | None, None)
+    return msgspec.defstruct("Fields", [below], bases=(Wire,), rename={"below": f"f:{path[0]}"}, frozen=True)
+
+
+_decode_reserved = msgspec.json.Decoder(_only("spec", "kubernetes", "kubelet", "kubeReserved")).decode
 
 
 class _Blocks(NamedTuple):
@@ -55,6 +67,11 @@ class Applied:
         with suppress(ValueError):
             return raw is _SOME_VALUE or (raw is not None and Quantity.parse(raw) == value)
         return False
+
+    @cached_property
+    def managed_at_shoot_level(self) -> Keys:
+        """The keys of the Shoot's `kubeReserved` that any client has sent, with a visible manifest or without."""
+        return frozenset(key for each in self._metadata.managed_fields for key in _reserved_keys(each.fields_v1))
 
     @cached_property
     def may_echo(self) -> bool:
@@ -104,6 +121,16 @@ def _server_side_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
         if isinstance(block := dig(worker, "f:kubernetes", "f:kubelet"), dict):
             with suppress(msgspec.DecodeError):
                 yield msgspec.json.decode(key.removeprefix("k:"), type=Named).name, block
+
+
+def _reserved_keys(text: msgspec.Raw) -> list[str]:
+    try:
+        fields = _decode_reserved(text)
+    except (msgspec.DecodeError, RecursionError):
+        return []
+    while isinstance(fields, Wire):
+        (fields,) = msgspec.structs.astuple(fields)
+    return [key for key in RESERVED_KEYS if f"f:{key}" in (fields or ())]
 
 
 def _decode(text: bytes) -> Any:

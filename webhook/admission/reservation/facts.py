@@ -40,7 +40,7 @@ class Facts:
 def read(pool: Pool, update: Update, withdrawing: bool) -> Facts:
     arrived, stored = (pool.arrived or NO_KUBELET).values, (pool.stored or NO_KUBELET).values
     held = {key: each for key, each in pool.recorded.owned.items() if each.value == stored.get(key)}
-    level = update.shoot_level.for_pool(held)
+    level = update.shoot_level.for_pool(held, pool.claimed.owned)
     users = frozenset(key for key, value in arrived.items() if _is_users(key, value, pool, held, update))
     unclaimed = {key: value for key, value in arrived.items() if key not in users and key not in pool.carried.owned}
 

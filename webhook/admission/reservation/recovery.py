@@ -5,8 +5,7 @@ from dataclasses import replace
 from webhook.admission.reservation.copies import significant
 from webhook.admission.reservation.history import Origin, Pool
 from webhook.admission.reservation.update import Update
-from webhook.gardener.defaults import STAMP, max_pods, stamped
-from webhook.model.keys import NO_KEYS
+from webhook.gardener.defaults import STAMP, max_pods
 from webhook.model.kubelet import NO_KUBELET, Kubelet
 from webhook.model.record import NO_ENTRY, Entry, Ours, Owned, Source
 from webhook.model.shoot import Worker
@@ -41,12 +40,11 @@ def with_guessed_entry(pool: Pool, update: Update) -> Pool:
 
 def _recognised(before: Worker, stored: Kubelet, update: Update) -> Ours:
     sizer = replace(update.sizer, profile=update.submission.old_profile, warnings=[])
-    wanted, shoot_level = sizer.everything(before, max_pods(stored)), update.history.shoot_level
-    ignored = stamped(shoot_level) if update.config.reservation.replace_gardener_default else NO_KEYS
+    wanted, shoot_level = sizer.everything(before, max_pods(stored)), update.shoot_level.for_pool({}, {}).before
     recognised = {}
     for key, value in stored.values.items():
         if key in wanted and value == wanted[key].value:
             recognised[key] = Owned(value, wanted[key].source)
-        elif value == shoot_level.values.get(key) and key not in ignored:
+        elif value == shoot_level.get(key):
             recognised[key] = Owned(value, Source.SHOOT)
     return recognised

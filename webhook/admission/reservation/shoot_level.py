@@ -1,18 +1,18 @@
 """Which of the Shoot's own managed values count as the user's, and which of them this request moves."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from webhook.admission.reservation.applied import Applied
-from webhook.gardener.defaults import STAMP, stamped
+from webhook.admission.reservation.stamp import STAMPED_KEYS, users_values
 from webhook.model.keys import ALL_KEYS, MEMORY, NO_KEYS, RESERVED, Keys, Values
 from webhook.model.kubelet import Kubelet
-from webhook.model.record import Ours
+from webhook.model.record import Ours, has_reservation
 
 
 class Level(NamedTuple):
+    before: Values
     values: Values
-    """Those that count as set."""
+    """Those that count as set, before and after this request."""
     moved: Keys
     """The keys that this request sets, changes or removes."""
     inherited: bool
@@ -25,36 +25,33 @@ class ShootLevel:
     ) -> None:
         self._before, self._applied_before, self._after, self._applied = before, applied_before, after, applied
         self._replace_stamp = replace_stamp
+        self._levels: dict[Keys, Level] = {}
 
-    def for_pool(self, held: Ours) -> Level:
-        """U6: for a pool with computed values, Gardener's stamp always counts as unset."""
-        if self._replace_stamp or any(key in held and held[key].computed for key in STAMP):
-            return self._without_stamp
-        return self._as_sent
+    def for_pool(self, held: Ours, claimed: Ours) -> Level:
+        """`held` are the pool's owned values, and `claimed` those that the incoming record gives it."""
+        replaceable = self._replaceable(held, claimed)
+        if replaceable not in self._levels:
+            self._levels[replaceable] = self._level(replaceable)
+        return self._levels[replaceable]
 
-    @cached_property
-    def _as_sent(self) -> Level:
-        values = self._after.values
-        return Level(values, _moved(self._before.values, values), inherited=not RESERVED.isdisjoint(values))
+    def _replaceable(self, held: Ours, claimed: Ours) -> Keys:
+        """A repeated stamp never displaces a computed value. But a user may lower their own value to the stamp's."""
+        if self._replace_stamp:
+            return STAMPED_KEYS
+        if not has_reservation(held):
+            return NO_KEYS
+        return STAMPED_KEYS - {key for key in held if not (held[key].computed or claimed.get(key, held[key]).computed)}
 
-    @cached_property
-    def _without_stamp(self) -> Level:
-        values, moved = _users_values(self._after, self._applied), NO_KEYS
-        # A manifest comes into view and leaves it with the client. That alone must move nothing.
-        if sent := self._as_sent.moved:
-            moved = _moved(_users_values(self._before, self._applied_before), values)
-            moved = moved if sent & RESERVED else sent
-        return Level(values, moved, inherited=MEMORY in values)
+    def _level(self, replaceable: Keys) -> Level:
+        values = users_values(self._after, self._applied, replaceable)
+        before, moved = values, NO_KEYS
+        # A value that only gets another writer, as with another client, moves nothing.
+        if changed := _changed(self._before.values, self._after.values):
+            before = users_values(self._before, self._applied_before, replaceable)
+            moved = changed & _changed(before, values)
+        memory_decides = bool(replaceable) or MEMORY in self._after.values
+        return Level(before, values, moved, MEMORY in values if memory_decides else not RESERVED.isdisjoint(values))
 
 
-def _moved(before: Values, after: Values) -> Keys:
+def _changed(before: Values, after: Values) -> Keys:
     return NO_KEYS if before is after else frozenset(key for key in ALL_KEYS if before.get(key) != after.get(key))
-
-
-def _users_values(kubelet: Kubelet, applied: Applied) -> Values:
-    """The stamp's value is the user's only if a manifest names it beside another that is not the stamp's."""
-    stamp, values = stamped(kubelet), kubelet.values
-    others = RESERVED.intersection(values) - stamp
-    if any(applied.sets(None, key, values[key]) for key in others if stamp):
-        stamp = frozenset(key for key in stamp if not applied.sets(None, key, values[key]))
-    return {key: value for key, value in values.items() if key not in stamp}

@@ -14,7 +14,7 @@ from webhook.cli.render.terminal import finish
 from webhook.model.config import Config
 from webhook.model.errors import InputError
 from webhook.planning.audit import ShootAudit, Summary, audit
-from webhook.planning.lifecycle import Choice, Lifecycle
+from webhook.planning.lifecycle import Choice, Lifecycle, as_written
 
 _FORMATS = {"text": render.as_text, "json": render.as_json, "csv": render.as_csv, "html": as_html}
 
@@ -45,7 +45,7 @@ def command(files: tuple[str, ...], choice: Choice, fail_on: str, output: str, w
     validator, today, summary = Validator(config), datetime.now(UTC).date(), Summary()
 
     def audits(manifests: Manifests, sources: Sources) -> Iterator[ShootAudit]:
-        shoots = (shoot for shoot, _ in manifests.shoots()) if files else sources.garden.shoots(*choice[:2])
+        shoots = (as_written(each) for each, _ in manifests.shoots()) if files else sources.garden.shoots(*choice[:2])
         shoot = None
         try:
             for shoot in shoots:

@@ -25,6 +25,15 @@ _CSV_COLUMNS = (
     *("weightedNodesMinimum", "weightedNodesMaximum", "nodesReplacedMinimum", "nodesReplacedMaximum"),
     *("memoryBytesMinimum", "memoryBytesMaximum", "command", "purpose", "hibernated", "dependsOnWebhook"),
     *("machineType", "machineMemoryBytes", "reservedBytes", "wantedBytes", "shortfallBytes", "adoption"),
+    "needsReplaceGardenerDefault",
+)
+_NEED_OPTION = (
+    "a client has sent Gardener's static 1Gi, so it counts as the user's; "
+    "to compute in its place, set reservation.replaceGardenerDefault: true"
+)
+_HIDE_WRITERS = (
+    "without managedFields, 1Gi counts as Gardener's stamp even if a client sent it; "
+    "dump with --show-managed-fields, or audit the cluster"
 )
 
 
@@ -32,7 +41,7 @@ def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
     with tempfile.TemporaryFile() as spool:  # The worst come first, and a fleet's text does not fit into memory.
         places = []
         for each in audits:
-            if each.rulings or each.static_pools or each.refreshes:
+            if each.rulings or each.static_pools or each.refreshes or each.needs_option:
                 places.append((-max((pool.shortfall for pool in each.pools), default=0), spool.tell()))
                 spool.write(msgspec.json.encode(list(_lines(each))) + b"\n")
         say(f"configuration: {configuration_used()}")
@@ -63,7 +72,8 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "dependOnWebhook": fleet.dependent,
         "findingsByRule": dict(by_rule.most_common()),
         "staticDefaultPools": fleet.static_pools,
-        "stalePools": fleet.stale_pools,
+        "needReplaceGardenerDefault": fleet.need_option,
+        "withoutManagedFields": fleet.hide_writers,
         "poolsByAdoption": {adoption: fleet.adoption[adoption] for adoption in Adoption},
         "missingMemoryBytes": fleet.missing_memory,
         "weightedNodes": fleet.weighted_nodes._asdict(),
@@ -134,12 +144,19 @@ def _say_totals(summary: Summary) -> None:
     say(f"  hibernated Shoots: {fleet.hibernated}")
     say(f"  Shoots that depend on the webhook: {fleet.dependent}")
     say(f"  pools on Gardener's static default: {fleet.static_pools}")
-    say(f"  stale pools: {fleet.stale_pools}")
+    say(f"  stale pools: {fleet.adoption[Adoption.STALE]}")
     say(f"  weighted nodes: {span_text(fleet.weighted_nodes)}")
     if fleet.refreshed_pools:
         cost = _cost(fleet.nodes_replaced, fleet.memory_reserved)
         say(f"  a refresh of {count(fleet.refreshed_pools, 'pool')} {cost}")
         say("  `shoot-admission rollout` does that in waves. The commands above replace nodes at once.")
+    for remark in remarks(summary):
+        say(Styled("note: ", "cyan"), remark)
+
+
+def remarks(summary: Summary) -> list[str]:
+    numbers = {_NEED_OPTION: summary.fleet.need_option, _HIDE_WRITERS: summary.fleet.hide_writers}
+    return [f"{count(number, 'Shoot')}: {text}" for text, number in numbers.items() if number]
 
 
 def _lines(each: ShootAudit) -> Iterator[list[Styled]]:
@@ -152,6 +169,8 @@ def _lines(each: ShootAudit) -> Iterator[list[Styled]]:
         ]
     if each.static_pools:
         yield [Styled(f"  on Gardener's static default: {', '.join(each.static_pools)}")]
+    if each.needs_option:
+        yield [Styled("  needs replaceGardenerDefault: a client has sent Gardener's static 1Gi")]
     for pool in each.refreshes:
         yield [Styled(f"  {'stale' if pool.stale else 'not adopted'}: {pool.name}: {pool.changes}")]
     if each.refreshes:
@@ -199,7 +218,7 @@ def _shoot_json(each: ShootAudit) -> dict[str, Any]:
         "pools": [{"name": pool.name, **_numbers(pool)} for pool in each.pools],
         "findings": [finding_json(ruling) for ruling in each.rulings],
         "staticDefaultPools": each.static_pools,
-        "stalePools": each.stale_pools,
+        "needsReplaceGardenerDefault": each.needs_option,
         "weightedNodes": each.weighted_nodes._asdict(),
         "refresh": refresh if each.refreshes else None,
     }
@@ -214,6 +233,7 @@ def _rows(each: ShootAudit) -> Iterator[dict[str, Any]]:
         **bounds("weightedNodes", each.weighted_nodes),
         "command": each.command,
         "dependsOnWebhook": _word(each.dependent),
+        "needsReplaceGardenerDefault": _word(each.needs_option),
     }
     for ruling in each.rulings:
         yield {

@@ -24,9 +24,7 @@ def show_candidates(
     workers = [worker] if worker else []
     if output == "json":
         listed = [_candidate_json(each) for each in candidates]
-        print_json(
-            {"candidates": listed, "worker": worker, "workers": workers, "pools": pools or [], "ruledOut": ruled_out}
-        )
+        print_json({"candidates": listed, "workers": workers, "pools": pools or [], "ruledOut": ruled_out})
     elif output == "text":
         _say_candidates(candidates)
         if pools is not None:

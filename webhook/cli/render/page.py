@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from webhook.cli.input.settings import configuration_used
-from webhook.cli.render.audit import summary_json
+from webhook.cli.render.audit import remarks, summary_json
 from webhook.model.errors import InputError
 from webhook.model.text import printable
 from webhook.planning.audit import ShootAudit, Summary
@@ -27,6 +27,7 @@ def as_html(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
         "summary": summary_json(summary),
         "configuration": configuration_used(),
         "time": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "notes": remarks(summary),
         "errors": [error.located() for error in errors],
     }
     sys.stdout.write(f'],"about":{_inert(about)}}}{after}')

@@ -1,0 +1,46 @@
+"""Who wrote a Shoot-level value that equals Gardener's stamp.
+
+The API server fills `managedFields` before any admission, so no manager names what Gardener's plugin wrote.
+"""
+
+from enum import Enum, auto
+
+from webhook.admission.reservation.applied import Applied
+from webhook.gardener.defaults import STAMP, stamped
+from webhook.model.keys import Keys, Values
+from webhook.model.kubelet import Kubelet
+
+STAMPED_KEYS = frozenset(STAMP)
+
+
+class Writer(Enum):
+    GARDENER = auto()
+    USER = auto()
+    ANY_CLIENT = auto()
+    """It may mean the value, or only repeat it: from an export, or from the time when it was an API default."""
+
+
+def writers(shoot_level: Kubelet, applied: Applied) -> dict[str, Writer]:
+    """For each key that has its stamped value."""
+    keys = stamped(shoot_level)
+    named = {key for key in keys if applied.sets(None, key, STAMP[key])}
+
+    def writer(key: str) -> Writer:
+        """The first match wins."""
+        if named == STAMPED_KEYS:
+            return Writer.ANY_CLIENT
+        if key in named:
+            return Writer.USER
+        return Writer.ANY_CLIENT if key in applied.managed_at_shoot_level else Writer.GARDENER
+
+    return {key: writer(key) for key in keys}
+
+
+def users_values(shoot_level: Kubelet, applied: Applied, replaceable: Keys) -> Values:
+    """Without the stamp. For the `replaceable` keys, a value that a client may only repeat is the stamp too."""
+    stamp = {
+        key
+        for key, writer in writers(shoot_level, applied).items()
+        if writer is Writer.GARDENER or (writer is Writer.ANY_CLIENT and key in replaceable)
+    }
+    return {key: value for key, value in shoot_level.values.items() if key not in stamp}
