@@ -39,4 +39,4 @@ def public_data():
 def _no_remembered_formulas():
     """A result from an earlier test would hide a mutant."""
     formulas.reserve.cache_clear()
-    wanted._formula_memory.cache_clear()
+    wanted.formula_memory.cache_clear()

@@ -23,6 +23,7 @@ POOLS = st.fixed_dictionaries(
 STEPS = {
     r"minimum to (\d+)": lambda size: (("minimum",), int(size)),
     r"maximum to (\d+)": lambda size: (("maximum",), int(size)),
+    r"list at least (\d)": lambda size: (("zones",), ZONES[: int(size)]),
     r"maxSurge to (\d+)": lambda size: (("maxSurge",), int(size)),
     r"systemComponents.allow: (\w+)": lambda word: (("systemComponents", "allow"), word == "true"),
     rf'{HA}: "(\w+)"': lambda word: (("annotations", HA), word),

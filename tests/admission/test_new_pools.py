@@ -158,6 +158,7 @@ def test_a_namespaced_profile_comes_before_its_parent(reconciled):
         ('{"*": {"cpu": "1m"}, "m6i.*": {"memory": "-1Gi"}}', "1m", "memory is negative (-1Gi)"),
         ('{"*": {"cpu": "1m"}, "m6i.*": {"memroy": "1Gi"}}', "1m", 'did you mean "memory"?'),
         ('{"*": {"cpu": "1m"}, "m6i.*": {"memory": "1 GB"}}', "1m", '"1 GB" is not a quantity'),
+        ('{"*": {"cpu": "1m"}, "m6i.*": {"memory": 12}}', "1m", "memory 12 is less than 1Mi"),
         ('{"*": {"cpu": "1m"}, "m6i.*": "1Gi"}', "1m", "expected a map"),
         ('{"*": {"cpu": "1m"', "70m", "invalid YAML"),
         ("[1]", "70m", "got a list"),

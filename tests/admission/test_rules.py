@@ -31,6 +31,7 @@ from webhook.model.profile_reader import read_profile
 W = "spec.provider.workers"
 RESERVED = f"{W}[0].kubernetes.kubelet.kubeReserved"
 TOLERANCE = "spec.controlPlane.highAvailability.failureTolerance.type"
+ANNOTATION = f"metadata.annotations[{OVERRIDES}]"
 NO_SYSTEM = {"systemComponents": {"allow": False}}
 
 
@@ -44,6 +45,10 @@ class Case(NamedTuple):
 
 def ha_pool(name="a", **changes):
     return pool(name, **{"minimum": 3, "zones": ZONES, **changes})
+
+
+def spread(maximum, **changes):
+    return pool("b", minimum=0, maximum=maximum, zones=ZONES, ha="false", **changes)
 
 
 def tolerating(kind, *pools, **spec):
@@ -67,6 +72,22 @@ CASES = {
     "ha-annotation-misplaced": [
         Case(shoot(annotations={HA: "true"}), f"metadata.annotations[{HA}]", "no effect", old=shoot()),
         Case(shoot(pool(maximum=9), annotations={HA: "true"}), old=shoot(annotations={HA: "true"})),
+        Case(shoot(metadata={"labels": {HA: "true"}}), f"metadata.labels[{HA}]", "no effect", old=shoot()),
+        Case(shoot(annotations={HA.title(): "true"}), f"metadata.annotations[{HA.title()}]", "no effect"),
+        Case(shoot(pool(labels={"a": "b", HA: "true"})), f"{W}[0].labels[{HA}]", 'as a label of pool "a"'),
+        Case(shoot(pool(labels={HA.upper(): "true"})), f"{W}[0].labels[{HA.upper()}]", "in its annotations"),
+        Case(shoot(pool(annotations={HA.upper(): "true"})), f"{W}[0].annotations[{HA.upper()}]", f"write {HA}"),
+        Case(shoot(pool(ha="false", labels={f"x.{HA}": "true", "about": HA}))),
+        Case(shoot(pool(maximum=9, labels={HA: "true"})), old=shoot(pool(labels={HA: "true"}))),
+    ],
+    "zone-without-nodes": [
+        Case(shoot(pool(), spread(1, **NO_SYSTEM)), f"{W}[1].maximum", f"a node in {B}, {C}; set maximum to 3"),
+        Case(shoot(ha_pool(), spread(2)), f"{W}[1].maximum", f"a node in {C}; set maximum to 3"),
+        Case(shoot(pool(), spread(3, **NO_SYSTEM))),
+        Case(shoot(pool(), spread(0, **NO_SYSTEM))),
+        Case(shoot(pool(), spread(1))),
+        Case(shoot(pool(), ha_pool("b", minimum=1, maximum=2, **NO_SYSTEM))),
+        Case(shoot(pool(), spread(2, **NO_SYSTEM)), old=shoot(pool(), spread(1, **NO_SYSTEM))),
     ],
     "ha-surge": [
         Case(shoot(ha_pool(maxSurge=1)), f"{W}[0].maxSurge", f"in {B}, {C} before it has new ones; set maxSurge to 3"),
@@ -250,7 +271,7 @@ CASES = {
     ],
     "policy-system-pool": [
         Case(shoot(), W, '"main" is missing', policy={"systemPool": "main"}),
-        Case(shoot(), f"{W}[0].zones", "must be HA", policy={"systemPool": "a"}),
+        Case(shoot(pool(ha="false")), f"{W}[0].annotations[{HA}]", "must be HA", policy={"systemPool": "a"}),
         Case(
             shoot(ha_pool(**NO_SYSTEM), pool("b")),
             f"{W}[0].systemComponents.allow",
@@ -303,10 +324,10 @@ CASES = {
         Case(shoot(ha_pool(minimum=0, maximum=0)), old=shoot(ha_pool()), policy={"immutableHA": True}),
     ],
     "profile-override": [
-        Case(profile({"m6i.*": {"cpus": "1"}}), f"metadata.annotations[{OVERRIDES}]", 'did you mean "cpu"?'),
+        Case(profile({"m6i.*": {"cpus": "1"}}), ANNOTATION, 'did you mean "cpu"?'),
         Case(
             profile({"t3.*": {"memory": "1948Mi"}}),
-            f"metadata.annotations[{OVERRIDES}]",
+            ANNOTATION,
             'nothing of the 2Gi of "t3.small"',
         ),
         Case(
@@ -316,6 +337,31 @@ CASES = {
         ),
         Case(profile({"*": {"memory": "3Gi"}, "t3.small": {"memory": "1947Mi"}})),
         Case(profile({"t3.*": {"memory": "3Gi"}, "x": 1}), old=profile({"t3.*": {"memory": "4Gi"}, "x": 1})),
+        Case(profile({"m6i.large": {"memory": 12}}), ANNOTATION, "memory 12 is less than 1Mi; give it a unit"),
+        Case(profile({"m6i.large": {"memory": "500m"}}), ANNOTATION, "give it a unit"),
+        Case(profile({"m6i.large": {"memory": 0, "cpu": 1}})),
+        Case(profile({"m4.*": {"memory": "9Gi", "cpu": 3}})),
+    ],
+    "profile-override-odd": [
+        Case(profile({"r6i.*": {"memory": "3Gi"}}), ANNOTATION, 'formula\'s 11.88Gi for "r6i.8xlarge"'),
+        Case(profile({"m6i.large": {"memory": "4097Mi"}}), ANNOTATION, 'more than half of the 8Gi of "m6i.large"'),
+        Case(profile({"m6i.large": {"memory": "966367641"}}), ANNOTATION, "less than half"),
+        Case(profile({"m6i.large": {"memory": "966367642"}, "m6i.xlarge": {"memory": "8Gi"}})),
+        Case(profile({"m4.large": {"memory": "6Gi"}, "t3.small": {"memory": "2Gi"}})),
+        Case(profile({"r6i.*": {"memory": "4Gi"}}), old=profile({"r6i.*": {"memory": "3Gi"}})),
+        Case(profile({"r6i.*": {"memory": "2Gi"}}), ANNOTATION, "less than", profile({"r6i.*": {"memory": "3Gi"}})),
+        Case(profile({}), ANNOTATION, "drops all overrides", old=profile()),
+        Case(profile({}), old=profile({})),
+        Case(profile({})),
+    ],
+    "profile-machine-memory": [
+        Case(
+            profile(machineTypes=[{"name": "g5.x", "cpu": 4, "memory": 16}]),
+            "spec.machineTypes",
+            '"g5.x" has 16 bytes of memory; in the profile, write 16Gi',
+        ),
+        Case(profile(machineTypes=[{"name": "x", "cpu": 4, "memory": 16, "usable": False}])),
+        Case(profile()),
     ],
 }
 
@@ -347,6 +393,32 @@ def test_each_rule_has_a_passing_and_a_failing_case(rule):
 def test_the_manual_lists_each_rule_with_its_default():
     listed = re.findall(r"^\| `([a-z-]+)` \| (deny|warn) \|", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
     assert dict(listed) == {rule.id: rule.default.value for rule in RULES.values()}
+
+
+@pytest.mark.parametrize("infer", [True, False])
+@pytest.mark.parametrize(
+    ("system", "found"),
+    [
+        (ha_pool(), {}),
+        (ha_pool(zones=[A]), {"ha-zones": "is HA (the system pool) but has 1 zone; list at least 3"}),
+        (ha_pool(minimum=1), {"ha-minimum": "is HA (the system pool) and needs 3 nodes, not 1; set minimum to 3"}),
+        (ha_pool(minimum=0, maximum=0), {"ha-scale-to-zero": "set minimum to 3 and maximum to 3"}),
+        (ha_pool(ha="false"), {"policy-system-pool": "remove this annotation, and give it 3 zones"}),
+    ],
+)
+def test_the_system_pool_is_ha_by_policy(infer, system, found):
+    rulings = judge(shoot(system, pool("b")), pools={"inferHA": infer}, policy={"systemPool": "a"})
+    denials = {each.rule: each.message for each in rulings if each.action == "deny"}
+    assert denials.keys() == found.keys()
+    assert all(denials[rule].endswith(text) for rule, text in found.items()), denials
+
+
+def test_a_shoot_is_told_of_a_machine_type_without_a_unit():
+    slip = profile(machineTypes=[{"name": "m6i.large", "cpu": 2, "memory": 8}])
+    assert [each.text for each in judge(shoot(), None, slip)] == [
+        'pool "a" has no room: machine type "m6i.large" has 8 bytes of memory; in the profile, write 8Gi '
+        "[reservation-capacity]"
+    ]
 
 
 def test_a_rule_id_cannot_be_registered_twice():

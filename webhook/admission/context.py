@@ -1,8 +1,11 @@
-"""A Shoot as the rules see it: each pool with its machine type, its kubelet block and its stored self."""
+"""What the rules see: a profile, or a Shoot's pools, each with its machine type, kubelet block and stored self."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from webhook.admission.reservation.requests import Pools, read_requests
 from webhook.admission.submission import Submission
@@ -11,7 +14,7 @@ from webhook.model.config import Config, Mode
 from webhook.model.keys import MANAGED, Path
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
-from webhook.model.profile import MachineType, Region
+from webhook.model.profile import MachineType, Profile, Region
 from webhook.model.record import NO_ENTRY, NO_RECORD, Owned, Record
 from webhook.model.shoot import HA_ANNOTATION, Worker
 from webhook.model.spelling import Names
@@ -20,6 +23,14 @@ from webhook.model.text import quote
 HA_ZONES = 3
 SHOOT_BLOCK = "spec.kubernetes.kubelet"
 _MAX_SUGGESTIONS, _MAX_OFFERED = 10, 32
+
+
+class HaSource(Enum):
+    """What says whether a pool is HA. The first that applies."""
+
+    ANNOTATION = auto()
+    POLICY = auto()
+    ZONES = auto()
 
 
 @dataclass(slots=True)
@@ -32,11 +43,12 @@ class Pool:
     """The block in effect: its own, else the Shoot's."""
     ha_unless_parked: bool | None
     """None if its annotation is unreadable."""
+    ha_source: HaSource
 
     @property
     def ha(self) -> bool | None:
         """A `maximum` of 0 parks a pool, and its zones then do not make it HA."""
-        return self.ha_unless_parked if self.worker.maximum or HA_ANNOTATION in self.worker.annotations else False
+        return False if self.ha_source is HaSource.ZONES and not self.worker.maximum else self.ha_unless_parked
 
     @property
     def path(self) -> str:
@@ -46,11 +58,20 @@ class Pool:
         return f"pool {quote(self.worker.name)}"
 
 
-def is_ha_unless_parked(worker: Worker, config: Config) -> bool | None:
-    annotation = worker.annotations.get(HA_ANNOTATION)
-    if annotation is not None:
-        return {"true": True, "false": False}.get(annotation.lower())
-    return len(worker.zones) >= HA_ZONES and config.pools.infer_ha and len(set(worker.zones)) >= HA_ZONES
+def is_ha_unless_parked(worker: Worker, config: Config) -> tuple[bool | None, HaSource]:
+    if (annotation := worker.annotations.get(HA_ANNOTATION)) is not None:
+        return {"true": True, "false": False}.get(annotation.lower()), HaSource.ANNOTATION
+    if worker.name == config.policy.system_pool:
+        return True, HaSource.POLICY
+    zones = worker.zones
+    return len(zones) >= HA_ZONES and config.pools.infer_ha and len(set(zones)) >= HA_ZONES, HaSource.ZONES
+
+
+class ProfileContext(NamedTuple):
+    profile: Profile
+    config: Config
+    stored: Callable[[], Profile | None]
+    """A function, since most rules do not need it read."""
 
 
 class Context:
@@ -73,7 +94,7 @@ class Context:
                 stored.get(worker.name),
                 machines.get(worker.machine.type),
                 shoot.kubelet_of(worker),
-                is_ha_unless_parked(worker, config),
+                *is_ha_unless_parked(worker, config),
             )
             for index, worker in enumerate(shoot.workers)
         ]

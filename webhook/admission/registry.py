@@ -66,7 +66,7 @@ def rule(
     family: str | None = None,
     switch: Callable[[Config], Any] | None = None,
 ) -> Callable[[_Check], _Check]:
-    """Register a function of `(Pool, Context)`, of `(Context)` or of `(Profile)`, as `scope` says."""
+    """Register a function of `(Pool, Context)`, of `(Context)` or of `(ProfileContext)`, as `scope` says."""
 
     def register(check: _Check) -> _Check:
         if rule_id in RULES:

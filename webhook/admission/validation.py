@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
-import webhook.admission.rules  # noqa: F401  Registers them.
-from webhook.admission.context import Context, Pool
+from webhook.admission.context import Context, Pool, ProfileContext
 from webhook.admission.registry import FAMILIES, RULES, Finding, Rule, Scope
+from webhook.admission.rules.ha import ha_keys  # The package registers all rules.
 from webhook.admission.submission import Limit, Submission
 from webhook.model.config import Action, Config, Exemption
 from webhook.model.errors import InputError, Problem
 from webhook.model.profile import Profile
 from webhook.model.scopes import for_profile, for_shoot
-from webhook.model.shoot import HA_ANNOTATION, Shoot
+from webhook.model.shoot import Shoot
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
 
@@ -75,7 +76,7 @@ class Validator:
         return _Judge.of(for_shoot(self._config, submission.shoot, submission.profile)).judge_shoot(submission, today)
 
     def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
-        """`old` reads the stored profile, which only a finding makes necessary."""
+        """`old` reads the stored profile, which only a finding or the lack of overrides makes necessary."""
         return _Judge.of(for_profile(self._config, profile)).judge_profile(profile, old, today)
 
 
@@ -103,7 +104,7 @@ class _Judge:
             return limit_rulings(submission.limit)
         if problems := submission.new_problems():
             return [Ruling.refusing(problem, FIELD_INVALID) for problem in problems]
-        if old and old.spec == shoot.spec and HA_ANNOTATION not in shoot.metadata.annotations:
+        if old and old.spec == shoot.spec and not ha_keys((*shoot.metadata.annotations, *shoot.metadata.labels)):
             return []
 
         context = Context(submission, self._config)
@@ -124,12 +125,13 @@ class _Judge:
         return _run(context, of_shoot, of_pool, [pool for pool in context.pools if pool.worker.name in names])
 
     def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
-        def run(subject: Profile) -> list[_Found]:
-            return [(rule, None, finding) for rule in self._profile_rules for finding in rule.check(subject)]
+        def run(context: ProfileContext) -> list[_Found]:
+            return [(rule, None, finding) for rule in self._profile_rules for finding in rule.check(context)]
 
-        found = run(profile) if self._enabled else []
+        old = cache(old)
+        found = run(ProfileContext(profile, self._config, old)) if self._enabled else []
         if found and (stored := old()):
-            found = _ratchet(found, run(stored))
+            found = _ratchet(found, run(ProfileContext(stored, self._config, lambda: None)))
         return self._rulings(found, profile.ref.namespace, profile.ref.name, today)
 
     def _rulings(self, found: list[_Found], namespace: str, name: str, today: date) -> list[Ruling]:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from webhook.model.errors import InputError, Problem
 from webhook.model.globs import Globs
-from webhook.model.keys import RESERVED_KEYS, Values
+from webhook.model.keys import MEMORY, RESERVED_KEYS, Values
 from webhook.model.markup.documents import read_documents
-from webhook.model.quantity import Quantity
+from webhook.model.quantity import Quantity, has_lost_its_unit
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import describe, quote
 
@@ -21,7 +22,7 @@ _MAX_NODES = 11 * (MAX_NAMES + MAX_GLOBS) + 100
 _MAX_TENANTS_NODES = 30_000
 """Enough for two keys each. JSON is read much faster, and may have all four."""
 _MAX_SUGGESTIONS = 10
-_ANNOTATION_PATH = f"metadata.annotations[{OVERRIDE_ANNOTATION}]"
+ANNOTATION_PATH = f"metadata.annotations[{OVERRIDE_ANNOTATION}]"
 _WILDCARD = re.compile(r"[*?\[]")
 
 Entry: TypeAlias = tuple[str, str, Any]
@@ -42,13 +43,19 @@ class Overrides:
         self.identities: list[str] = []
         """For each problem, what tells it from others across an update."""
         self.annotated = list(self._read(self._entries(annotation, _MAX_TENANTS_NODES if tenants else _MAX_NODES)))
-        self._fields = {override.pattern: override for override in self._read(fields)}
+        self.fields = {override.pattern: override for override in self._read(fields)}
         self._exact = {override.pattern: override for override in self.annotated}
         globs = (override for override in self.annotated if _WILDCARD.search(override.pattern))
         self._globs = sorted(globs, key=lambda override: (-len(override.pattern), override.pattern))
 
     def __iter__(self) -> Iterator[Override]:
-        return iter((*self._fields.values(), *self.annotated))
+        return iter((*self.fields.values(), *self.annotated))
+
+    def without_fields(self) -> "Overrides":
+        """As on an API server that has no `machineTypes[].kubeReserved`."""
+        overrides = copy(self)
+        overrides.fields = {}
+        return overrides
 
     def winners(self, machine_type: str) -> dict[str, Override]:
         """For each key the strongest: the field, the exact name, then globs from the longest down."""
@@ -57,7 +64,7 @@ class Overrides:
             globs, by_key, by_end = self._matcher
             state = globs.matching(machine_type)
             winners = {key: by_end[(ends & -ends).bit_length()] for key, mask in by_key if (ends := state & mask)}
-        for table in (self._exact, self._fields):
+        for table in (self._exact, self.fields):
             if override := table.get(machine_type):
                 winners |= dict.fromkeys(override.values, override)
         return winners
@@ -75,13 +82,13 @@ class Overrides:
             for document in read_documents(annotation, max_nodes) if annotation else ():
                 if not isinstance(document.value, dict):
                     raise InputError(f"got {describe(document.value)}")
-                entries += ((_ANNOTATION_PATH, pattern, raw) for pattern, raw in document.value.items())
+                entries += ((ANNOTATION_PATH, pattern, raw) for pattern, raw in document.value.items())
         except InputError as error:
-            example = '{"m6i.*": {"memory": "3Gi"}}'
-            self._skip(_ANNOTATION_PATH, f"{error}; write a map such as {example}", str(error))
+            example = '{"m6i.2xlarge": {"memory": "4Gi"}}'
+            self._skip(ANNOTATION_PATH, f"{error}; write a map such as {example}", str(error))
             return []
         if limit := _exceeded([pattern for _, pattern, _ in entries]):
-            self._skip(_ANNOTATION_PATH, f"it has more than {limit}; remove some", limit)
+            self._skip(ANNOTATION_PATH, f"it has more than {limit}; remove some", limit)
             return []
         return entries
 
@@ -127,4 +134,6 @@ def _values(raw: Any, suggest: bool) -> Values:
             values[key] = value = Quantity.parse(spelt)
             if value.nanos < 0:
                 raise ValueError(f"{key} is negative ({value}); use 0 or more")
+            if key == MEMORY and has_lost_its_unit(value.value):
+                raise ValueError(f"memory {value} is less than 1Mi; give it a unit, as in 4Gi")
     return values

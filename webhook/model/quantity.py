@@ -136,3 +136,8 @@ def _canonical(nanos: int, notation: _Notation) -> str:
     if exponent and (notation is _Notation.EXPONENT or exponent not in _DECIMAL_SUFFIX):
         return f"{number}e{exponent}"
     return f"{number}{_DECIMAL_SUFFIX[exponent]}"
+
+
+def has_lost_its_unit(memory: int) -> bool:
+    """Whether so few bytes were surely meant as Mi or Gi."""
+    return 0 < memory < MI

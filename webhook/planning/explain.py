@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from webhook.admission.context import HA_ZONES, Context, Pool
+from webhook.admission.context import HA_ZONES, Context, HaSource, Pool
+from webhook.admission.reservation.applied import Applied
+from webhook.admission.reservation.stamp import Writer, writers
 from webhook.admission.reservation.update import holds_floor
 from webhook.admission.reservation.wanted import Sizer, Wanted
 from webhook.admission.submission import Submission
-from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP, max_pods, stamped
+from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP, max_pods
 from webhook.gardener.pools import deal
 from webhook.model.config import Config
-from webhook.model.keys import CPU, MANAGED, MAX_PODS, MEMORY, PID
+from webhook.model.keys import CPU, MANAGED, MAX_PODS, MEMORY
 from webhook.model.quantity import Quantity
 from webhook.model.record import Owned, Source
 from webhook.model.scopes import applied_scopes, for_shoot
@@ -21,6 +23,11 @@ from webhook.planning.adoption import Adoption, due_changes, standings
 from webhook.planning.capacity import Allocatable, Span, allocatable, weighted_nodes
 
 _FALLBACKS = {CPU: STAMP[CPU], MEMORY: STAMP[MEMORY], MAX_PODS: Quantity.parse(DEFAULT_MAX_PODS)}
+_WRITTEN_BY = {
+    Writer.GARDENER: "Gardener's static default",
+    Writer.ANY_CLIENT: "Gardener's static default, sent by a client",
+    Writer.USER: "spec.kubernetes.kubelet",
+}
 
 
 class Value(NamedTuple):
@@ -70,8 +77,10 @@ def explain(mutated: Submission, config: Config, today: date) -> Explanation:
 
 
 def _ha_reason(pool: Pool, config: Config) -> str:
-    if (annotation := pool.worker.annotations.get(HA_ANNOTATION)) is not None:
-        return f"annotated {HA_ANNOTATION}: {quote(annotation)}"
+    if pool.ha_source is HaSource.ANNOTATION:
+        return f"annotated {HA_ANNOTATION}: {quote(pool.worker.annotations[HA_ANNOTATION])}"
+    if pool.ha_source is HaSource.POLICY:
+        return "policy.systemPool names it"
     if not config.pools.infer_ha:
         return "not annotated, and pools.inferHA is off"
     if pool.ha_unless_parked and not pool.ha:
@@ -89,15 +98,14 @@ def _zones(pool: Pool) -> list[tuple[str, Span]]:
 
 
 def _values(pool: Pool, context: Context, wanted: dict[str, Wanted]) -> dict[str, Value]:
-    values, shoot_level = {}, context.shoot.kubelet
+    values, stamp = {}, writers(context.shoot.kubelet, Applied(context.shoot))
     for key in MANAGED:
         value, owned = pool.kubelet.values.get(key), context.owned(pool, key)
         if value is None:
             if key in _FALLBACKS:
                 values[key] = Value(_FALLBACKS[key], "default", "Gardener's default for an unset key")
         elif pool.worker.kubelet is None or (owned and not owned.computed):
-            static = key in stamped(shoot_level) and PID in shoot_level.values
-            values[key] = Value(value, "shoot", "Gardener's static default" if static else "spec.kubernetes.kubelet")
+            values[key] = Value(value, "shoot", _WRITTEN_BY[stamp.get(key, Writer.USER)])
         elif owned is None:
             values[key] = Value(value, "pool", "set in the pool")
         else:

@@ -107,10 +107,10 @@ def memory_floor(formula: FormulaName, profile: Profile, machine: MachineType, p
 def _operators_memory(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> Wanted:
     if override := profile.operators_overrides_for(machine).get(MEMORY):
         return Wanted(override.values[MEMORY], Source.OVERRIDE, override.pattern)
-    return _formula_memory(formula, profile.true_memory_of(machine), pods)
+    return formula_memory(formula, profile.true_memory_of(machine), pods)
 
 
 @lru_cache(maxsize=2048)
-def _formula_memory(formula: FormulaName, memory: int, pods: int) -> Wanted:
+def formula_memory(formula: FormulaName, memory: int, pods: int) -> Wanted:
     term = reserve(formula, Node(0, memory, max(pods, 0)))[MEMORY]
     return Wanted(term.value, Source.FORMULA, term.arithmetic)

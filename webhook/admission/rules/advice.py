@@ -1,7 +1,9 @@
 """Advice that several rules give. Following it must not lead to another denial."""
 
 from webhook.admission.context import HA_ZONES, Context, Pool
+from webhook.model.profile import MachineType
 from webhook.model.shoot import HA_ANNOTATION
+from webhook.model.text import quote
 
 
 def sizes(pool: Pool, minimum: int, *, becomes_system: bool = False) -> str:
@@ -20,6 +22,12 @@ def opt_out(pool: Pool, context: Context) -> str | None:
     if pool.worker.name == policy.system_pool or (policy.immutable_ha and pool.stored):
         return None
     return f'annotate the pool with {HA_ANNOTATION}: "false"'
+
+
+def for_memory_without_unit(machine: MachineType) -> str:
+    size = machine.memory
+    unit = "Mi" if size >= 4096 else "Gi"
+    return f"machine type {quote(machine.name)} has {size} bytes of memory; in the profile, write {size}{unit}"
 
 
 def either(*ways: str | None) -> str:

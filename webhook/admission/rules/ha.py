@@ -1,8 +1,9 @@
 """Highly available pools."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
-from webhook.admission.context import HA_ZONES, Context, Pool
+from webhook.admission.context import HA_ZONES, Context, HaSource, Pool
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.admission.rules import advice
 from webhook.gardener.in_place import updates_in_place
@@ -10,6 +11,9 @@ from webhook.gardener.pools import zones_without_surge
 from webhook.model.config import Action
 from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.text import count, listing, quote
+
+_HA_LABEL = re.compile(rb'"(%b)"\s*:' % HA_ANNOTATION.encode(), re.IGNORECASE)
+"""A pool's labels are searched as text: no other rule needs them decoded."""
 
 
 @rule("ha-annotation", Action.DENY)
@@ -25,11 +29,26 @@ def ha_annotation_is_true_or_false(pool: Pool, context: Context) -> Iterator[Fin
 
 
 @rule("ha-annotation-misplaced", Action.WARN, Scope.SHOOT)
-def ha_annotation_is_on_a_pool(context: Context) -> Iterator[Finding]:
-    """On the Shoot itself, the annotation does nothing."""
-    if (value := context.shoot.metadata.annotations.get(HA_ANNOTATION)) is not None:
-        message = "has no effect on a Shoot; move it to the annotations of a worker pool"
-        yield Finding(f"metadata.annotations[{HA_ANNOTATION}]", message, key=value, advisory=True)
+def ha_key_is_a_pools_annotation(context: Context) -> Iterator[Finding]:
+    """Anywhere else, or in other letters, the key does nothing."""
+    metadata = context.shoot.metadata
+    for place, keys in (("annotations", metadata.annotations), ("labels", metadata.labels)):
+        for key in ha_keys(keys):
+            message = f"has no effect on a Shoot; set {HA_ANNOTATION} in the annotations of a worker pool"
+            yield Finding(f"metadata.{place}[{key}]", message, (place, key, keys[key]), advisory=True)
+    for pool in context.pools:
+        if label := _HA_LABEL.search(memoryview(pool.worker.labels)):
+            key = bytes(label[1]).decode()
+            message = f"has no effect as a label of {pool}; set {HA_ANNOTATION} in its annotations"
+            yield Finding(f"{pool.path}.labels[{key}]", message, (pool.worker.name, "labels"), advisory=True)
+        for key in (each for each in ha_keys(pool.worker.annotations) if each != HA_ANNOTATION):
+            message = f"has no effect in these letters; write {HA_ANNOTATION}"
+            yield Finding(f"{pool.path}.annotations[{key}]", message, (pool.worker.name, key), advisory=True)
+
+
+def ha_keys(keys: Iterable[str]) -> list[str]:
+    """In any letter case. Two are enough to have one that is not spelt as ours."""
+    return [key for key in keys if key.lower() == HA_ANNOTATION][:2]
 
 
 @rule("ha-zones", Action.DENY)
@@ -42,7 +61,8 @@ def ha_pools_span_three_zones(pool: Pool, context: Context) -> Iterator[Finding]
             fix += f", so {opt_out or 'use another'}"
         else:
             fix = advice.either(f"list at least {HA_ZONES}", opt_out)
-        message = f"{pool} is HA but has {count(zones, 'zone')}; {fix}"
+        why = " (the system pool)" if pool.ha_source is HaSource.POLICY else ""
+        message = f"{pool} is HA{why} but has {count(zones, 'zone')}; {fix}"
         yield Finding(f"{pool.path}.zones", message, shortfall=HA_ZONES - zones, consequence=pool.ha is None)
 
 
@@ -73,7 +93,8 @@ def ha_pools_surge_in_each_zone(pool: Pool, context: Context) -> Iterator[Findin
 
 def _too_small(pool: Pool, context: Context, problem: str) -> Finding:
     worker = pool.worker
-    reason = "annotated" if HA_ANNOTATION in worker.annotations else count(len(set(worker.zones)), "zone")
+    reasons = {HaSource.ANNOTATION: "annotated", HaSource.POLICY: "the system pool"}
+    reason = reasons.get(pool.ha_source) or count(len(set(worker.zones)), "zone")
     fix = advice.either(advice.sizes(pool, HA_ZONES), advice.opt_out(pool, context))
     return Finding(
         f"{pool.path}.minimum",

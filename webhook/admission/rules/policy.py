@@ -22,8 +22,8 @@ def the_system_pool_is_there(context: Context) -> Iterator[Finding]:
             yield Finding(WORKERS_PATH, message, key="missing")
         return
     if pool.ha is False:
-        message = f'the system {pool} must be HA; give it {HA_ZONES} zones and {HA_ANNOTATION}: "true"'
-        yield Finding(f"{pool.path}.zones", message, key="ha")
+        message = f"the system {pool} must be HA; remove this annotation, and give it {HA_ZONES} zones"
+        yield Finding(f"{pool.path}.annotations[{HA_ANNOTATION}]", message, key="ha")
     if not pool.worker.system_components.allow:
         message = f"the system {pool} must allow system components; set it to true"
         yield Finding(f"{pool.path}.systemComponents.allow", message, key="allow")
@@ -89,7 +89,7 @@ def pools_are_not_too_large(pool: Pool, context: Context) -> Iterator[Finding]:
 @rule("policy-ha-immutable", Action.DENY, switch=lambda config: config.policy.immutable_ha)
 def pools_stay_ha_or_not(pool: Pool, context: Context) -> Iterator[Finding]:
     """Whether a pool is HA is decided when it is created."""
-    was_ha = is_ha_unless_parked(pool.stored, context.config) if pool.stored else None
+    was_ha = is_ha_unless_parked(pool.stored, context.config)[0] if pool.stored else None
     if was_ha is not None and pool.ha_unless_parked not in (None, was_ha):
         yield Finding(
             f"{pool.path}.annotations[{HA_ANNOTATION}]",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from webhook.admission.context import Context, Pool
+from webhook.admission.context import HA_ZONES, Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.admission.rules import advice
 from webhook.model.config import Action
@@ -64,27 +64,37 @@ def names_are_unique_short_labels(context: Context) -> Iterator[Finding]:
 @rule("pool-maximum-zones", Action.DENY, Scope.SHOOT)
 def system_components_reach_each_zone(context: Context) -> Iterator[Finding]:
     """A system component with a volume in some zone needs a pool that can start a node there."""
-    pools = context.system_pools
-    short = [pool for pool in pools if pool.worker.maximum < len(pool.worker.zones) and not _is_parked(pool.worker)]
-    if not short:
-        return
-    covered = {frozenset(pool.worker.zones) for pool in pools if _reaches_each_zone(pool.worker)}
-    always_up = sum(pool.worker.minimum >= 1 for pool in pools)
+    short = _short_system_pools(context)
+    always_up = sum(pool.worker.minimum >= 1 for pool in context.system_pools) if short else 0
     for pool in short:
         worker, zones = pool.worker, frozenset(pool.worker.zones)
-        if zones not in covered:
-            dispensable = always_up > (worker.minimum >= 1) and worker.name != context.config.policy.system_pool
-            fix = advice.either(
-                f"set maximum to {len(zones)}", "systemComponents.allow: false" if dispensable else None
-            )
-            yield Finding(
-                f"{pool.path}.maximum",
-                f"{pool} allows system components, but maximum {worker.maximum} leaves some of its {len(zones)} "
-                f"zones without a node; {fix}",
-                key=worker.name,
-                shortfall=len(zones) - worker.maximum,
-                consequence=worker.maximum < worker.minimum,
-            )
+        dispensable = always_up > (worker.minimum >= 1) and worker.name != context.config.policy.system_pool
+        fix = advice.either(f"set maximum to {len(zones)}", "systemComponents.allow: false" if dispensable else None)
+        yield Finding(
+            f"{pool.path}.maximum",
+            f"{pool} allows system components, but maximum {worker.maximum} leaves some of its {len(zones)} "
+            f"zones without a node; {fix}",
+            key=worker.name,
+            shortfall=len(zones) - worker.maximum,
+            consequence=worker.maximum < worker.minimum,
+        )
+
+
+@rule("zone-without-nodes", Action.WARN, Scope.SHOOT)
+def each_zone_can_get_a_node(context: Context) -> Iterator[Finding]:
+    """The maximum is dealt out over the zones, and a pod that is bound to a zone with a share of 0 never runs."""
+    pools = [pool for pool in context.pools if pool.worker.maximum > 0 and not _reaches_each_zone(pool.worker)]
+    reported = {pool.index for pool in _short_system_pools(context)} if pools else ()
+    for pool in pools:
+        worker, empty = pool.worker, pool.worker.zones[pool.worker.maximum :]
+        least = worker.minimum if pool.ha is False else max(worker.minimum, HA_ZONES)
+        yield Finding(
+            f"{pool.path}.maximum",
+            f"{pool} can never have a node in {listing(empty, 2)}; set maximum to {len(worker.zones)}",
+            key=worker.name,
+            shortfall=len(empty),
+            consequence=pool.index in reported or worker.maximum < least,
+        )
 
 
 @rule("nodes-limit", Action.DENY, Scope.SHOOT)
@@ -94,6 +104,14 @@ def minimums_fit_the_profile(context: Context) -> Iterator[Finding]:
     if limit is not None and (total := sum(max(pool.worker.minimum, 0) for pool in context.pools)) > limit:
         message = f"the minimums add up to {total} nodes, but {context.shoot.profile_ref} allows {limit}; lower them"
         yield Finding(WORKERS_PATH, message, shortfall=total - limit)
+
+
+def _short_system_pools(context: Context) -> list[Pool]:
+    """Those that leave a zone without a node, unless another with the same zones does not."""
+    pools = context.system_pools
+    short = [pool for pool in pools if pool.worker.maximum < len(pool.worker.zones) and not _is_parked(pool.worker)]
+    covered = {frozenset(pool.worker.zones) for pool in pools if _reaches_each_zone(pool.worker)} if short else ()
+    return [pool for pool in short if frozenset(pool.worker.zones) not in covered]
 
 
 def _is_parked(worker: Worker) -> bool:

@@ -1,46 +1,85 @@
-"""The overrides of a CloudProfile or NamespacedCloudProfile."""
+"""The overrides and machine types of a CloudProfile or NamespacedCloudProfile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
+from webhook.admission.context import ProfileContext
 from webhook.admission.registry import Finding, Scope, rule
-from webhook.gardener.defaults import DEFAULT_EVICTION
-from webhook.model.config import Action
+from webhook.admission.reservation.wanted import formula_memory
+from webhook.admission.rules import advice
+from webhook.gardener.defaults import DEFAULT_EVICTION, DEFAULT_MAX_PODS
+from webhook.model.config import Action, FormulaName
 from webhook.model.keys import CPU, MEMORY
-from webhook.model.overrides import Override
+from webhook.model.overrides import ANNOTATION_PATH, Override
 from webhook.model.profile import MachineType, Profile
-from webhook.model.quantity import Quantity, approximate
+from webhook.model.quantity import Quantity, approximate, has_lost_its_unit
+from webhook.model.shoot import CLOUD_PROFILE
 from webhook.model.text import quote
 
 _MAX_CHARACTERS = 25_000
+_MAX_HINTS = 10
 
 
 @rule("profile-override", Action.DENY, Scope.PROFILE)
-def overrides_are_usable(profile: Profile) -> Iterator[Finding]:
+def overrides_are_usable(context: ProfileContext) -> Iterator[Finding]:
     """A bad override would otherwise surface in other people's Shoots."""
-    overrides = profile.overrides
+    overrides = context.profile.overrides
     for problem, identity in zip(overrides.problems, overrides.identities, strict=True):
         yield Finding(problem.field, problem.message, key=identity)
-    for machine in _at_risk(profile):
+    for machine in _first(_at_risk(context.profile)):
         for key, override in overrides.winners(machine.name).items():
             if key in (CPU, MEMORY) and (excess := _excess(key, override.values[key], machine)) >= 0:
                 yield Finding(override.field, partial(_too_much, key, override, machine), (machine.name, key), excess)
 
 
+@rule("profile-override-odd", Action.WARN, Scope.PROFILE)
+def overrides_are_plausible(context: ProfileContext) -> Iterator[Finding]:
+    """A glob easily covers machines of another size than the one that it was written for."""
+    profile, overrides = context.profile, context.profile.overrides
+    if not any(overrides) and not overrides.problems and (stored := context.stored()) and any(stored.overrides):
+        message = "this update drops all overrides, so new pools no longer get them; send them along to keep them"
+        yield Finding(ANNOTATION_PATH, message, key="dropped", advisory=True)
+    if not any(MEMORY in each.values for each in overrides):
+        return
+    machines = _usable(profile) if profile.ref.kind == CLOUD_PROFILE else _first(_usable(profile))
+    odd = (each for machine in machines for each in _odd_memory(profile, machine, context.config.reservation.formula))
+    yield from {each.key: each for each in sorted(odd, key=lambda each: each.shortfall)}.values()  # Each one's worst.
+
+
+@rule("profile-machine-memory", Action.WARN, Scope.PROFILE)
+def machine_memory_has_a_unit(context: ProfileContext) -> Iterator[Finding]:
+    """A bare number is bytes, and no pool fits such a machine."""
+    machines = context.profile.own.machine_types.values()
+    for machine in islice((each for each in machines if each.usable and has_lost_its_unit(each.memory)), _MAX_HINTS):
+        yield Finding("spec.machineTypes", advice.for_memory_without_unit(machine), key=machine.name)
+
+
+def _usable(profile: Profile) -> Iterator[MachineType]:
+    machines = (profile.catalog or profile.own).machine_types.values()
+    return (each for each in machines if each.usable and not has_lost_its_unit(each.memory))
+
+
+def _first(machines: Iterable[MachineType]) -> Iterator[MachineType]:
+    """Matching globs takes time for each character. Past a bound, the mutator's own check has to do."""
+    characters = 0
+    for machine in machines:
+        if (characters := characters + len(machine.name)) > _MAX_CHARACTERS:
+            return
+        yield machine
+
+
 def _at_risk(profile: Profile) -> Iterator[MachineType]:
-    """Those that the largest override would not fit. Past a bound, the mutator's own check has to do."""
+    """Those that the largest override would not fit."""
     largest = {
         key: max(values, key=lambda value: value.nanos)
         for key in (CPU, MEMORY)
         if (values := [each.values[key] for each in profile.overrides if key in each.values])
     }
     cpu, memory = (largest[key] if key in largest else Quantity.parse(0) for key in (CPU, MEMORY))
-    most_cpu, most_memory, characters = cpu.milli, memory.value + DEFAULT_EVICTION.of(0), 0
-    for machine in (profile.catalog or profile.own).machine_types.values() if largest else ():
-        if most_cpu >= machine.cpu_milli or most_memory >= machine.memory:
-            if (characters := characters + len(machine.name)) > _MAX_CHARACTERS:
-                return
-            yield machine
+    most_cpu, most_memory = cpu.milli, memory.value + DEFAULT_EVICTION.of(0)
+    machines = _usable(profile) if largest else ()
+    return (each for each in machines if most_cpu >= each.cpu_milli or most_memory >= each.memory)
 
 
 def _excess(key: str, value: Quantity, machine: MachineType) -> int:
@@ -51,7 +90,24 @@ def _excess(key: str, value: Quantity, machine: MachineType) -> int:
 
 def _too_much(key: str, override: Override, machine: MachineType) -> str:
     capacity = f"{machine.cpu_milli / 1000:g} CPUs" if key == CPU else approximate(machine.memory)
-    return (
-        f"override for {quote(override.pattern)}: {key} {override.values[key]} leaves nothing of the {capacity} of "
-        f"{quote(machine.name)}; lower it, or give that type its own entry"
-    )
+    return _about(override, key, machine, f"leaves nothing of the {capacity} of {quote(machine.name)}; lower it")
+
+
+def _odd_memory(profile: Profile, machine: MachineType, formula: FormulaName) -> Iterator[Finding]:
+    override = profile.overrides.winners(machine.name).get(MEMORY)
+    if override is None or _excess(MEMORY, override.values[MEMORY], machine) >= 0:
+        return
+    memory, usual = override.values[MEMORY].value, formula_memory(formula, machine.memory, DEFAULT_MAX_PODS).value.value
+    name = quote(machine.name)
+    if (distance := usual - 2 * memory) > 0:
+        side, fault = "low", f"is less than half of the formula's {approximate(usual)} for {name}; raise it"
+    elif (distance := 2 * memory - machine.memory) > 0:
+        side, fault = "high", f"is more than half of the {approximate(machine.memory)} of {name}; lower it"
+    else:
+        return
+    yield Finding(override.field, partial(_about, override, MEMORY, machine, fault), (override.pattern, side), distance)
+
+
+def _about(override: Override, key: str, machine: MachineType, fault: str) -> str:
+    alternative = "" if override.pattern == machine.name else ", or give that type its own entry"
+    return f"override for {quote(override.pattern)}: {key} {override.values[key]} {fault}{alternative}"

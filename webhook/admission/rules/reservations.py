@@ -6,13 +6,14 @@ from functools import partial
 from webhook.admission.context import SHOOT_BLOCK, Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.admission.reservation.room import exhausted
+from webhook.admission.rules import advice
 from webhook.gardener import defaults
 from webhook.gardener.kubelet import clashes
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Action
 from webhook.model.keys import CPU, MANAGED, MEMORY, RESERVED_KEYS, Path
 from webhook.model.kubelet import Kubelet
-from webhook.model.quantity import approximate
+from webhook.model.quantity import approximate, has_lost_its_unit
 from webhook.model.text import listing, quote
 
 
@@ -67,6 +68,8 @@ def _too_much(pool: Pool, key: str) -> str:
     if machine and key == CPU:
         cpu = defaults.reserved_cpu(kubelet)
         return f"{pool} reserves {cpu} of the {machine.cpu_milli / 1000:g} CPUs of {name}; {fix}"
+    if machine and key == MEMORY and has_lost_its_unit(machine.memory):
+        return f"{pool} has no room: {advice.for_memory_without_unit(machine)}"
     if machine and key == MEMORY:
         return (
             f"{pool} reserves {defaults.reserved_memory(kubelet)} and evicts at {defaults.eviction(kubelet).text}, "
