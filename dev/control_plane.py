@@ -4,9 +4,10 @@ import json
 import secrets
 import subprocess
 from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Any, Self
 
 import yaml
@@ -23,11 +24,13 @@ SHOOTS = f"{GARDENER}/namespaces/{NAMESPACE}/shoots"
 
 
 class ControlPlane(ExitStack):
-    def __init__(self, folder: Path, *flags: str, with_gardener: bool = False) -> None:
+    def __init__(
+        self, folder: Path, *flags: str, with_gardener: bool = False, gardener_flags: Sequence[str] = ()
+    ) -> None:
         """`with_gardener` takes effect where `GARDENER_APISERVER` is set."""
         super().__init__()
-        self.gardener = gardener.program() if with_gardener else None
-        self._projects = iter(ascii_lowercase)
+        self._gardener_flags = gardener_flags
+        self.gardener = gardener.API_SERVER if with_gardener else None
         self._programs, self._flags, self._token = require(*CONTROL_PLANE), flags, secrets.token_hex()
         self._etcd = f"http://{LOOPBACK}:{free_port()}"
         self.folder, self.port = folder, free_port()
@@ -79,12 +82,19 @@ class ControlPlane(ExitStack):
         self._wait_for("/readyz")
 
     def add_project(self, namespace: str) -> None:
-        self.kubectl("create", "namespace", namespace)
         if self.gardener:
-            self.kubectl("create", "-f", "-", stdin=gardener.project(namespace, next(self._projects)))
+            self.kubectl("create", "-f", "-", stdin=gardener.project(namespace))
+        else:
+            self.kubectl("create", "namespace", namespace)
 
-    def adapted(self, document: Any) -> Any:
-        return gardener.adapted(document) if self.gardener else document
+    def start_controllers(self, program: str) -> None:
+        """gardener-controller-manager: maintenance, hibernation schedules and NamespacedCloudProfiles."""
+        port, self._programs["gardener-controller-manager"] = free_port(), program
+        (config := self.folder / "controller-manager.json").write_text(
+            json.dumps(gardener.controller_manager_config(self.kubeconfig, port, free_port()))
+        )
+        manager = self._start("gardener-controller-manager", {"config": config})
+        manager.wait_until(lambda: fetch(port, "GET", "/readyz")[0] == 200, "gardener-controller-manager")
 
     def write_kubeconfig(self, name: str, user: dict[str, str], port: int | None = None) -> Path:
         cluster = {
@@ -105,7 +115,7 @@ class ControlPlane(ExitStack):
     def kubectl(self, *args: str | Path, stdin: Any = None, check: bool = True) -> subprocess.CompletedProcess[str]:
         """`stdin` is text, or an object to send as JSON."""
         command = [self.kubectl_path, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder / 'cache'}", *args]
-        text = stdin if isinstance(stdin, str) else json.dumps(self.adapted(stdin))
+        text = stdin if isinstance(stdin, str) else json.dumps(stdin)
         done = subprocess.run(command, input=text, capture_output=True, text=True)
         if check and done.returncode:
             raise RuntimeError(f"kubectl {' '.join(map(str, args))}: {done.stderr}")
@@ -120,7 +130,7 @@ class ControlPlane(ExitStack):
         return {"Authorization": f"Bearer {self._token}"}
 
     def request(self, method: str, path: str, body: Any = None) -> tuple[int, bytes]:
-        payload = None if body is None else json.dumps(self.adapted(body)).encode()
+        payload = None if body is None else json.dumps(body).encode()
         return fetch(self.port, method, path, payload, self.authorization, self._tls)
 
     def register(self, port: int, ca: Path, label: str | None = None, mutating_label: str | None = None) -> None:
@@ -135,20 +145,21 @@ class ControlPlane(ExitStack):
             self.kubectl("apply", "-f", "-", stdin=configuration)
 
     def wait_for_webhooks(self) -> None:
-        probe = {"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": {"name": "probe"}}
-        verdict = b"[profile-unknown]"
-        if self.gardener:  # Its own checks come first.
-            probe, verdict = yaml.safe_load((ROOT / "examples/denied/ha-minimum.yaml").read_text()), b"[ha-minimum]"
-        wait_for(lambda: verdict in self.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhooks")
+        probe = yaml.safe_load((ROOT / "examples/denied/ha-minimum.yaml").read_text())
+        wait_for(lambda: b"admission webhook" in self.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhooks")
 
     def _start_gardener(self, program: str) -> None:
         port, self._programs["gardener-apiserver"] = free_port(), program
         flags = gardener.server_flags(port, self._etcd, self.kubeconfig, self.certificates)
         audit = (flag for flag in self._flags if flag.startswith("--audit-"))
-        server = self._start("gardener-apiserver", flags, *audit)
+        server = self._start("gardener-apiserver", flags, *audit, *self._gardener_flags)
         self.kubectl("apply", "-f", "-", stdin=gardener.registration(port))
         server.wait_until(lambda: self.request("GET", f"{GARDENER}/shoots")[0] == 200, "gardener-apiserver")
-        server.wait_until(lambda: self.kubectl("explain", "shoot.spec", check=False).returncode == 0, "its schema")
+        for kind in ("shoot", "credentialsbinding"):
+            server.wait_until(partial(self._explains, kind), "its schema")
+
+    def _explains(self, kind: str) -> bool:
+        return self.kubectl("explain", kind, check=False).returncode == 0
 
     def _start_etcd(self) -> None:
         peer = f"http://{LOOPBACK}:{free_port()}"

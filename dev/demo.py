@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from base64 import b64decode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import jsonpatch
 import yaml
 
-from dev import ROOT, gardener, gardenlet
+from dev import ROOT, gardenlet
 from dev.control_plane import ControlPlane
 from dev.programs import MissingProgramError
 from dev.webhook import COMMAND, Certificates, Webhook, review
@@ -46,7 +46,7 @@ def main(stay: bool) -> int:
             if stay:
                 return _stay(plane)
             say("Each example goes through: kubectl apply --dry-run=server -f FILE")
-            return _show(submit, gardener.UNKNOWN_RULES if plane.gardener else ()) or _roll_out(plane)
+            return _show(submit) or _roll_out(plane)
         except KeyboardInterrupt:
             return 0 if stay else 130
         finally:
@@ -57,19 +57,17 @@ def main(stay: bool) -> int:
 def _through_api_server(stack: ExitStack, plane: ControlPlane) -> Submit:
     say(f"Starting etcd, kube-apiserver{', gardener-apiserver' * bool(plane.gardener)} and the webhook on loopback ...")
     stack.enter_context(plane)
-    plane.kubectl("apply", "-f", "-", stdin=yaml.safe_load(PROFILE.read_text()))
+    plane.kubectl("apply", "-f", PROFILE)
     for name, purpose in _OLDER_SHOOTS.items():
         older = yaml.safe_load((EXAMPLES / "shoots/analytics.yaml").read_text())
         older["metadata"]["name"], older["spec"]["purpose"] = name, purpose
         plane.kubectl("create", "-f", "-", stdin=older)
-    (config := plane.folder / "config.yaml").write_text("reservation: {replaceGardenerDefault: true}")
-    flags = (_GATES, f"--config={config}", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
+    flags = (_GATES, f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags)
     plane.register(stack.enter_context(Webhook(plane.folder, *flags)).ready().port, plane.certificates.ca)
     plane.wait_for_webhooks()
 
     def submit(file: Path) -> tuple[Any, list[str]]:
-        shoot = yaml.safe_load(file.read_text())
-        done = plane.kubectl("apply", "--dry-run=server", "-o", "json", "-f", "-", stdin=shoot, check=False)
+        done = plane.kubectl("apply", "--dry-run=server", "-o", "json", "-f", file, check=False)
         return json.loads(done.stdout) if done.returncode == 0 else None, done.stderr.splitlines()
 
     return submit
@@ -91,11 +89,9 @@ def _directly(stack: ExitStack, folder: Path) -> Submit:
     return submit
 
 
-def _show(submit: Submit, left_out: Sequence[str] = ()) -> int:
+def _show(submit: Submit) -> int:
     surprises = 0
     for file in (*sorted(EXAMPLES.glob("shoots/*.yaml")), *sorted(EXAMPLES.glob("denied/*.yaml"))):
-        if file.stem in left_out:
-            continue
         shoot, messages = submit(file)
         surprises += bool(shoot) != (file.parent.name == "shoots")
         say()
@@ -114,7 +110,6 @@ def _show(submit: Submit, left_out: Sequence[str] = ()) -> int:
 
 def _roll_out(plane: ControlPlane) -> int:
     flags = ["rollout", "--max-shoots=2", "--ignore-windows", "--apply"]
-    where = [f"--config={plane.folder / 'config.yaml'}", f"--kubeconfig={plane.kubeconfig}"]
     say()
     say("Three Shoots are older than the webhook. Between the passes, a stand-in for gardenlet reconciles them.")
     for _ in range(3):
@@ -123,7 +118,7 @@ def _roll_out(plane: ControlPlane) -> int:
         say()
         say(Styled(f"$ shoot-admission {' '.join(flags)}", bold=True))
         sys.stdout.flush()
-        if status := subprocess.call([*COMMAND, *flags, *where]):
+        if status := subprocess.call([*COMMAND, *flags, f"--kubeconfig={plane.kubeconfig}"]):
             return status
     return 0
 

@@ -1,26 +1,20 @@
-"""A real gardener-apiserver as an aggregated server, where `GARDENER_APISERVER` names that program."""
+"""Gardener's own programs beside the local control plane, where these variables name them."""
 
-import copy
 import os
-from base64 import b64encode
 from typing import Any
 
 from dev.process import LOOPBACK
 from dev.webhook import Certificates
 
-TRIED_WITH = "v1.84"
-UNKNOWN_RULES = ("nodes-limit",)
-"""Its profiles have no `limits`."""
-_NEED_MORE_OF_A_LANDSCAPE = (
-    *("ResourceReferenceManager", "ExtensionValidator", "ShootQuotaValidator"),
-    *("ShootDNS", "DeletionConfirmation", "ShootManagedSeed"),
+TRIED_WITH = "v1.149.3"
+API_SERVER = os.environ.get("GARDENER_APISERVER")
+CONTROLLER_MANAGER = os.environ.get("GARDENER_CONTROLLER_MANAGER")
+
+_NEED_MORE_OF_A_LANDSCAPE = ("ExtensionValidator", "ShootDNS", "DeletionConfirmation")
+_APIS = (
+    *(("core", "v1beta1"), ("core", "v1")),
+    *(("security", "v1alpha1"), ("seedmanagement", "v1alpha1"), ("operations", "v1alpha1")),
 )
-_MAX_NAME = 20
-"""With the project's name, which has one letter here, a Shoot's may have 21."""
-
-
-def program() -> str | None:
-    return os.environ.get("GARDENER_APISERVER") or None
 
 
 def aggregation_flags(certificates: Certificates) -> dict[str, Any]:
@@ -52,58 +46,63 @@ def server_flags(port: int, etcd: str, kubeconfig: object, certificates: Certifi
 
 def registration(port: int) -> dict[str, Any]:
     service = {"name": "gardener-apiserver", "namespace": "default"}
-    items = [
-        {
-            "apiVersion": "v1",
-            "kind": "Service",
-            "metadata": service,
-            "spec": {"type": "ExternalName", "externalName": "localhost"},
-        },
-        {
-            "apiVersion": "apiregistration.k8s.io/v1",
-            "kind": "APIService",
-            "metadata": {"name": "v1beta1.core.gardener.cloud"},
-            "spec": {
-                "group": "core.gardener.cloud",
-                "version": "v1beta1",
+    api_services = (
+        _object(
+            "apiregistration.k8s.io/v1",
+            "APIService",
+            {"name": f"{version}.{group}.gardener.cloud"},
+            spec={
+                "group": f"{group}.gardener.cloud",
+                "version": version,
                 "service": {**service, "port": port},
                 "insecureSkipTLSVerify": True,  # Its certificate is for loopback, not for the Service's name.
                 "groupPriorityMinimum": 10000,
-                "versionPriority": 20,
+                "versionPriority": 10 if version == "v1" else 20,
             },
+        )
+        for group, version in _APIS
+    )
+    to_loopback = _object("v1", "Service", service, spec={"type": "ExternalName", "externalName": "localhost"})
+    return _list(_object("v1", "Namespace", {"name": "garden"}), to_loopback, *api_services)
+
+
+def controller_manager_config(kubeconfig: object, health_port: int, metrics_port: int) -> dict[str, Any]:
+    """Without `bindAddress`, it would listen on every address."""
+    return {
+        "apiVersion": "controllermanager.config.gardener.cloud/v1alpha1",
+        "kind": "ControllerManagerConfiguration",
+        "gardenClientConnection": {"kubeconfig": str(kubeconfig)},
+        "leaderElection": {"leaderElect": False},
+        "server": {
+            "healthProbes": {"bindAddress": LOOPBACK, "port": health_port},
+            "metrics": {"bindAddress": LOOPBACK, "port": metrics_port},
         },
-    ]
-    return {"apiVersion": "v1", "kind": "List", "items": items}
+    }
 
 
-def project(namespace: str, letter: str) -> dict[str, Any]:
-    """What a Shoot needs around it."""
-    gardener, here = {"apiVersion": "core.gardener.cloud/v1beta1"}, {"name": "account", "namespace": namespace}
-    items = [
-        {**gardener, "kind": "Project", "metadata": {"name": letter}, "spec": {"namespace": namespace}},
-        {"apiVersion": "v1", "kind": "Secret", "metadata": here, "data": {"key": b64encode(b"none").decode()}},
-        {**gardener, "kind": "SecretBinding", "metadata": here, "secretRef": here, "provider": {"type": "aws"}},
-    ]
-    return {"apiVersion": "v1", "kind": "List", "items": items}
+def project(namespace: str) -> dict[str, Any]:
+    """What a Shoot needs around it. Its own name and the project's may have 21 characters together."""
+    name, account = namespace.removeprefix("garden-"), {"name": "account", "namespace": namespace}
+    labels = {"gardener.cloud/role": "project", "project.gardener.cloud/name": name}
+    secret, provider = _object("v1", "Secret", account), {"type": "aws"}
+    return _list(
+        _object("v1", "Namespace", {"name": namespace, "labels": labels}),
+        _object("core.gardener.cloud/v1beta1", "Project", {"name": name}, spec={"namespace": namespace}),
+        secret,
+        _object("core.gardener.cloud/v1beta1", "SecretBinding", account, secretRef=account, provider=provider),
+        _object(
+            "security.gardener.cloud/v1alpha1",
+            "CredentialsBinding",
+            account,
+            credentialsRef={"apiVersion": "v1", "kind": "Secret", **account},
+            provider=provider,
+        ),
+    )
 
 
-def adapted(document: Any) -> Any:
-    """With what that server requires of every Shoot, and without the fields that it is too old to know."""
-    if not isinstance(document, dict) or "spec" not in document:
-        return document
-    document = copy.deepcopy(document)
-    spec, metadata = document["spec"], document.get("metadata", {})
-    if document.get("kind") == "CloudProfile":
-        spec.pop("limits", None)
-        for version in (each for image in spec["machineImages"] for each in image["versions"] if "cri" in each):
-            version["cri"].append({"name": "docker"})
-    elif document.get("kind") == "Shoot":
-        metadata["name"] = metadata["name"][:_MAX_NAME].rstrip("-")
-        if reference := spec.pop("cloudProfile", None):
-            spec["cloudProfileName"] = reference["name"]
-        spec.setdefault("secretBindingName", "account")
-        spec.setdefault("kubernetes", {}).setdefault("version", "1.34.3")
-        spec.setdefault("networking", {}).setdefault("type", "calico")
-        # Gardener would draw a new one at random for each PUT.
-        spec.setdefault("maintenance", {}).setdefault("timeWindow", {"begin": "220000+0000", "end": "230000+0000"})
-    return document
+def _object(api_version: str, kind: str, metadata: dict[str, Any], **fields: Any) -> dict[str, Any]:
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def _list(*items: dict[str, Any]) -> dict[str, Any]:
+    return {"apiVersion": "v1", "kind": "List", "items": list(items)}

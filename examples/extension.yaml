@@ -18,9 +18,5 @@ spec:
         image:
           repository: registry.example/shoot-admission
         featureGates:
+          # Only new pools get values. No stored pool changes.
           KubeReservedDefaults: true
-        config:
-          reservation:
-            # Only new pools get values. No stored pool changes.
-            mode: Initial
-            replaceGardenerDefault: true

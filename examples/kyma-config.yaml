@@ -2,7 +2,7 @@
 featureGates:
   KubeReservedDefaults: true
 reservation:
-  # Kyma's Shoots carry the static triple of Gardener's own plugin.
+  # In Shoots from before April 2024, Gardener's static values count as their creator's.
   replaceGardenerDefault: true
 policy:
   systemPool: cpu-worker-0

@@ -7,6 +7,9 @@ metadata:
 spec:
   cloudProfile: {name: example}
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
@@ -16,9 +19,11 @@ spec:
       maximum: 6
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}
     - name: batch
       machine: {type: r6i.4xlarge}
       minimum: 0
       maximum: 10
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}

@@ -8,6 +8,9 @@ spec:
   cloudProfile:
     name: example
   region: us-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
@@ -16,4 +19,5 @@ spec:
       minimum: 3
       maximum: 6
       zones: [us-west-1a, us-west-1c]
+      volume: {type: gp3, size: 50Gi}
       annotations: {shoot-admission/ha: "true"}

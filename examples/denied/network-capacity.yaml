@@ -7,7 +7,10 @@ metadata:
 spec:
   cloudProfile: {name: example}
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
   networking:
+    type: calico
     pods: 100.64.0.0/23
   provider:
     type: aws
@@ -18,3 +21,4 @@ spec:
       maximum: 6
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}

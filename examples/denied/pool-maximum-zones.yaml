@@ -2,12 +2,15 @@
 apiVersion: core.gardener.cloud/v1beta1
 kind: Shoot
 metadata:
-  name: pool-maximum-zones
+  name: maximum-zones
   namespace: garden-demo
 spec:
   cloudProfile:
     name: example
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
@@ -16,3 +19,4 @@ spec:
       minimum: 1
       maximum: 1
       zones: [eu-west-1a, eu-west-1b]
+      volume: {type: gp3, size: 50Gi}

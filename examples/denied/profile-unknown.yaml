@@ -8,6 +8,9 @@ spec:
   cloudProfile:
     name: exmaple
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
@@ -17,3 +20,4 @@ spec:
       maximum: 6
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}

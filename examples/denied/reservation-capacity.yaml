@@ -2,11 +2,14 @@
 apiVersion: core.gardener.cloud/v1beta1
 kind: Shoot
 metadata:
-  name: reservation-capacity
+  name: capacity
   namespace: garden-demo
 spec:
   cloudProfile: {name: example}
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
@@ -16,6 +19,7 @@ spec:
       maximum: 6
       maxSurge: 3
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      volume: {type: gp3, size: 50Gi}
       kubernetes:
         kubelet:
           kubeReserved: {memory: 2Gi}

@@ -8,6 +8,9 @@ spec:
   cloudProfile:
     name: example
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
@@ -16,3 +19,4 @@ spec:
       minimum: 0
       maximum: 6
       zones: [eu-west-1a]
+      volume: {type: gp3, size: 50Gi}

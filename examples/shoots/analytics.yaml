@@ -7,6 +7,8 @@ metadata:
 spec:
   cloudProfile: {name: example}
   region: eu-west-1
+  credentialsBindingName: account
+  networking: {type: calico}
   kubernetes:
     version: 1.34.3
     kubelet:

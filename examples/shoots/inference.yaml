@@ -7,6 +7,9 @@ metadata:
 spec:
   cloudProfile: {name: example}
   region: eu-west-1
+  credentialsBindingName: account
+  kubernetes: {version: 1.34.3}
+  networking: {type: calico}
   provider:
     type: aws
     workers:
