@@ -6,6 +6,7 @@ metadata:
     # The GPU driver's daemons need more memory than the formula gives.
     shoot-admission/kube-reserved: |
       "g5.*": {memory: 5Gi}
+      g5.16xlarge: {memory: 14Gi}
 spec:
   type: aws
   limits:

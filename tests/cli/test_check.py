@@ -37,7 +37,7 @@ HOSTILE = "\x1b[31m[bold]</a>&\x00\u202e](x){0}"
 def test_text_has_the_line_the_fix_and_the_injection(run):
     lines = run("check", DENIED, ANALYTICS, status=1).stdout.splitlines()
     assert lines[0] == f"{DENIED}:2: Shoot garden-demo/ha-scale-to-zero (create): denied"
-    assert lines[1].startswith(f'  {DENIED}:21: deny: spec.provider.workers[1].minimum: pool "batch" is HA')
+    assert lines[1].startswith(f'  {DENIED}:25: deny: spec.provider.workers[1].minimum: pool "batch" is HA')
     assert lines[4].startswith('  pool "batch" gets cpu=110m (formula), memory=10007273794 (formula)')
     assert lines[-1] == "2 Shoots: 1 allowed, 1 denied"
 
@@ -66,7 +66,7 @@ def test_junit_and_sarif(run, write):
     [sarif] = json.loads(run("check -o sarif", *files, status=2).stdout)["runs"]
     [result], [invocation] = sarif["results"], sarif["invocations"]
     assert (result["ruleId"], result["level"]) == ("ha-scale-to-zero", "error")
-    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 21}
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 25}
     [notification] = invocation["toolExecutionNotifications"]
     assert notification["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": "bad%20file.yaml"}
 
@@ -142,9 +142,9 @@ def test_a_file_as_people_save_it(run, write, form):
 @pytest.mark.parametrize(
     ("before", "after", "status", "says"),
     [
-        ("[eu-west-1a,", "[1,", 1, "s.yaml:22: deny: spec.provider.workers[0].zones[0]: expected a string"),
-        ("maximum: 6", "minimum: 6", 2, 's.yaml:20: duplicate key "minimum"'),
-        ("maximum: 6", "maximum: {{ .Values.max }}", 2, "s.yaml:20: this looks like an unrendered template"),
+        ("[eu-west-1a,", "[1,", 1, "s.yaml:24: deny: spec.provider.workers[0].zones[0]: expected a string"),
+        ("maximum: 6", "minimum: 6", 2, 's.yaml:22: duplicate key "minimum"'),
+        ("maximum: 6", "maximum: {{ .Values.max }}", 2, "s.yaml:22: this looks like an unrendered template"),
         (
             "region: eu-west-1",
             "region: ${REGION}",
@@ -157,7 +157,7 @@ def test_a_file_as_people_save_it(run, write, form):
             "minimum: 0",
             "minumum: 0",
             0,
-            's.yaml:26: warn: spec.provider.workers[1].minumum: unknown field; did you mean "minimum"?',
+            's.yaml:28: warn: spec.provider.workers[1].minumum: unknown field; did you mean "minimum"?',
         ),
         ("maxPods: 64", "kubereserved: {}", 0, 'did you mean "kubeReserved"?'),
     ],

@@ -11,9 +11,12 @@ import yaml
 from click.testing import CliRunner
 
 from dev import ROOT
+from tests.support.garden import Garden
 from tests.support.gardener import clone
 from tests.support.objects import (
     EXAMPLES,
+    LARGE,
+    OVERRIDES,
     PROFILE_FILE,
     REFRESH,
     STATIC,
@@ -22,6 +25,7 @@ from tests.support.objects import (
     namespaced_profile,
     pool,
     profile,
+    reserved,
     shoot,
 )
 from webhook.cli.main import cli
@@ -143,6 +147,191 @@ def test_when_it_takes_effect(plan):
     assert (asleep["takesEffect"], asleep["pools"][0]["nodes"]["after"]["maximum"]) == ("now", 0)
 
 
+OPERATION, LATER = "gardener.cloud/operation", "maintenance.gardener.cloud/operation"
+CONFINED = {"confineSpecUpdateRollout": True, "timeWindow": {"begin": "220000+0000", "end": "230000+0000"}}
+WINDOW = "in the maintenance window, 22:00 to 23:00 UTC"
+
+
+@pytest.mark.parametrize(
+    ("annotations", "when", "a", "b"),
+    [
+        ({OPERATION: "reconcile"}, "now", "resize", "keep"),
+        ({OPERATION: "rollout-workers=b"}, "now", "resize", "replace"),
+        ({OPERATION: "rotate-ca-start-without-workers-rollout"}, "now", "resize", "keep"),
+        ({OPERATION: "maintain"}, "now", "may-replace", "may-replace"),
+        ({OPERATION: "force-in-place-update"}, WINDOW, "resize", "keep"),
+        ({LATER: "rotate-credentials-start"}, WINDOW, "replace", "replace"),
+        ({LATER: "reconcile; rollout-workers=b"}, WINDOW, "resize", "replace"),
+        ({LATER: "rotate-ssh-keypair"}, WINDOW, "resize", "keep"),
+    ],
+)
+def test_an_operation_on_a_confined_shoot(plan, annotations, when, a, b):
+    new = manifest(worker(maximum=5), worker("b"), maintenance=CONFINED, annotations=annotations)
+    result = plan(new, manifest(worker(), worker("b"), maintenance=CONFINED))
+    [found] = result.data["shoots"]
+    assert (found["takesEffect"], actions(result)) == (when, {"a": a, "b": b})
+    assert any("earlier changes that wait" in each for each in found["notes"]) == (when == "now")
+
+
+def test_a_maintenance_operation_waits_and_the_rest_does_not(plan, run):
+    window, later = {"timeWindow": CONFINED["timeWindow"]}, {LATER: "rotate-ca-start"}
+    for new, when in ((worker(), WINDOW), (worker(maximum=5), "now")):
+        result = plan(manifest(new, maintenance=window, annotations=later), manifest(maintenance=window))
+        [found] = result.data["shoots"]
+        assert (found["takesEffect"], actions(result)) == (when, {"a": "replace"})
+        assert found["pools"][0]["reasons"][0] == "a credentials rotation starts in the next maintenance window"
+    assert "nodes are replaced" in run("check new.yaml --old old.yaml").stdout
+
+
+@pytest.mark.parametrize("key", [OPERATION, LATER])
+def test_an_operation_that_stays_in_git_may_act_again(plan, key):
+    both = manifest(worker(), worker("b"), annotations={key: "rollout-workers=b"})
+    assert actions(plan(both, both, "--fail-on-disruption", status=3)) == {"a": "keep", "b": "may-replace"}
+    assert actions(plan(both, dump(manifest(worker(), worker("b")), last=both))) == {"a": "keep", "b": "replace"}
+
+
+IDENTITY = {"zoned": True, "identity": {"name": "one", "resourceGroup": "rg"}, "networks": {"workers": "10.0.0.0/16"}}
+
+
+@pytest.mark.parametrize(
+    ("provider", "edit", "action"),
+    [
+        ("azure", {"identity": {"name": "two", "resourceGroup": "rg"}}, "replace"),
+        ("azure", {"identity": {"name": "one", "resourceGroup": "other"}}, "replace"),
+        ("azure", {"identity": None}, "replace"),
+        ("azure", {"identity": {**IDENTITY["identity"], "acrAccess": True}}, "keep"),
+        ("azure", {"networks": {"zones": [{"name": 1}]}}, "may-replace"),
+        ("gcp", {"networks": {}}, "keep"),
+        ("metal", {"networks": {}}, "may-replace"),
+    ],
+)
+def test_the_infrastructure_can_replace_nodes(plan, write, provider, edit, action):
+    new, old = (
+        manifest(provider={"type": provider, "infrastructureConfig": IDENTITY | each, "workers": [worker()]})
+        for each in (edit, {})
+    )
+    assert actions(plan(new, old, profiles=write("p.yaml", profile(type=provider)))) == {"a": action}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "action", "why"),
+    [
+        (manifest(), manifest(worker(kubelet={"maxPods": 60})), "may-replace", "is not adopted"),
+        (manifest(worker(kubelet={"maxPods": 60})), manifest(), "may-replace", "is not adopted"),
+        (manifest(), manifest(kubelet={"kubeReserved": {"memory": "1932735283"}}), "may-replace", "is not adopted"),
+        (
+            manifest(worker(kubelet={"maxPods": 60})),
+            manifest(worker(kubelet={"maxPods": 60}), kubelet={"kubeReserved": {"cpu": "1"}}),
+            "may-replace",
+            "is adopted",
+        ),
+        (manifest(), manifest(kubelet={"kubeReserved": {"cpu": "1"}}), "replace", "kubeReserved.cpu"),
+        (manifest(), manifest(kubelet={"registryBurst": 9}), "keep", ""),
+    ],
+)
+def test_a_manifest_does_not_show_whether_a_pool_is_adopted(plan, old, new, action, why):
+    [found] = plan(new, old).data["shoots"][0]["pools"]
+    assert (found["action"], why in "".join(found["reasons"])) == (action, True)
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_user_who_asks_for_1gi_gets_it(plan, write, replace):
+    flags = "--config", write("c.yaml", {"reservation": {"replaceGardenerDefault": replace}})
+    old, new = (manifest(kubelet={"kubeReserved": {"memory": each}}) for each in ("2Gi", "1Gi"))
+    for stored in (old, dump(old, last=old), None):
+        [found] = plan(new, stored, *flags).data["shoots"][0]["pools"]
+        assert found["allocatable"]["after"]["memoryBytes"] == (7 * 1024 - 100) * 2**20
+
+
+def test_a_value_that_server_side_apply_drops_is_the_stamp_again(plan):
+    garden = Garden("server-side", gardener_defaults=True, stamp=True)
+    stored = dump(garden.send(manifest(kubelet={"kubeReserved": {"memory": "2Gi"}})))
+    assert "kubeReserved.memory changes from 2Gi to 1932735283" in plan(manifest(), stored, output="text").stdout
+
+
+def test_a_deleted_manifest_is_a_disruption_and_a_shoot_that_only_a_dump_has_is_none(plan):
+    other, flag = manifest(name="t"), "--fail-on-disruption"
+    result = plan("", other, flag, status=3)
+    assert (actions(result), result.data["summary"]["disruptive"]) == ({"a": "remove"}, True)
+    assert "garden-demo/t: absent" in plan("", other, flag, output="junit", status=3).stderr
+    plan("", manifest(provider={"type": "aws"}), flag, status=3)
+    assert actions(plan("", dump(other), flag)) == {}
+
+
+TAINTED = worker(taints=[{"key": "a", "effect": "NoSchedul"}], kubelet={"podPidsLimit": 10, "maxPods": 9})
+POOL_0 = "spec.provider.workers[0]"
+
+
+@pytest.mark.parametrize("stored", [manifest(), dump(manifest(), last=manifest())])
+@pytest.mark.parametrize(
+    ("new", "paths"),
+    [
+        (manifest(worker(type="r6i.4xlarge", machine=OLDER_IMAGE, minimum=2, maximum=9)), []),
+        (manifest(annotations={REFRESH: "all"}), []),
+        (manifest(worker(), worker("b", zones=[B])), []),
+        (manifest(TAINTED), [f"{POOL_0}.taints", f"{POOL_0}.kubernetes.kubelet.podPidsLimit"]),
+        (manifest(kubelet={"podPidsLimit": 10}), ["spec.kubernetes.kubelet.podPidsLimit"]),
+        (manifest(worker(frobnicate=1)), [f"{POOL_0}.frobnicate"]),
+        (manifest(version="1.34.3", purpose="fun"), ["spec.purpose", "spec.kubernetes.version"]),
+    ],
+)
+def test_what_only_the_server_can_judge(plan, stored, new, paths):
+    assert plan(new, stored).data["shoots"][0]["unjudged"] == paths
+    for output in ("text", "markdown", "sarif"):
+        lines = [line for line in plan(new, stored, output=output).output.splitlines() if "only the server" in line]
+        assert [all(path in line for path in paths) for line in lines] == [True] * bool(paths)
+
+
+@pytest.mark.parametrize(
+    "relaxed",
+    [
+        {"rules": {"machine-type-unknown": "warn"}},
+        {"featureGates": {"WorkerPoolValidation": False}},
+        {"exceptions": [{"rules": ["machine-type-unknown"]}]},
+        {"scopes": [{"match": {}, "rules": {"machine-type-unknown": "off"}}]},
+    ],
+)
+def test_relaxing_a_rule_does_not_relax_gardener(plan, write, relaxed):
+    for name, paths in (("m6i.lrage", [f"{POOL_0}.machine.type"]), ("m6i.xlarge", [])):
+        result = plan(manifest(worker(type=name)), manifest(), "--config", write("c.yaml", relaxed))
+        assert result.data["shoots"][0]["unjudged"] == paths
+
+
+def test_the_old_names_end_with_1_34(plan):
+    def named(version, **more):
+        return manifest(version=version, cloudProfile=None, cloudProfileName="example", **more)
+
+    def found(result):
+        findings = result.data["shoots"][0]["findings"]
+        return [(each["action"], each["field"]) for each in findings if each["rule"] == "gardener-retired-field"]
+
+    binding, name = {"secretBindingName": "account"}, "spec.cloudProfileName"
+    upgrade = plan(named("1.34.3", **binding), named("1.33.5", **binding), status=1)
+    assert found(upgrade) == [("deny", "spec.secretBindingName"), ("warn", name)]
+    assert found(plan(named("1.33.5", **binding), None)) == []
+    again = manifest(version="1.34.3", cloudProfileName="example")
+    assert found(plan(again, again, status=1)) == found(plan(again, None, status=1)) == [("deny", name)]
+
+
+def test_a_machine_types_own_field_counts_only_where_a_server_has_kept_it(run, write):
+    document = profile()
+    document["spec"]["machineTypes"][2]["kubeReserved"] = {"memory": "3Gi"}
+    files = write("s.yaml", manifest()), write("p.yaml", document)
+    assert "memory=3Gi (override)" in run("check", *files, profiles=None).stdout
+
+    on_shoot, on_profile = run("check --gardener -o json", *files, profiles=None, status=1).data["results"]
+    assert reserved(on_shoot["object"]) == LARGE
+    assert [(each["action"], each["field"]) for each in (*on_shoot["findings"], *on_profile["findings"])] == [
+        ("warn", f"{POOL_0}.machine.type"),
+        ("deny", "spec.machineTypes[2].kubeReserved"),
+    ]
+    assert OVERRIDES in on_profile["findings"][0]["message"]
+    assert "[gardener-unknown-field]" in run("check --gardener s.yaml", profiles="p.yaml").stdout
+
+    document["metadata"]["resourceVersion"] = "7"
+    assert "memory=3Gi (override)" in run("check --gardener s.yaml", profiles=write("p.yaml", document)).stdout
+
+
 def test_created_and_absent(plan):
     assert [each["action"] for each in plan(manifest(), manifest(name="t")).data["shoots"]] == ["create", "absent"]
     assert plan(manifest(), None).data["summary"]["shoots"]["create"] == 1
@@ -165,6 +354,12 @@ ZONES = {"networks": {"zones": [{"name": A}]}}
         (manifest(worker(volume=VOLUME | {"size": "50G"})), "volume-unit"),
         (manifest(worker(), pool("b")), "aws-volume"),
         (manifest(worker(maxSurge=0)), "surge"),
+        (manifest(worker(maxSurg=2)), "unknown-field"),
+        (manifest(worker(kubelet={"evictionSoft": {"memoryAvailble": "1Gi"}})), "unknown-field"),
+        (manifest(kubelet={"podPIDsLimit": 200}), "unknown-field"),
+        (manifest(annotations={OPERATION: "rollout-workers=b"}), "operation"),
+        (manifest(annotations={LATER: "rotate-rollout-workers=a,b"}), "operation"),
+        (manifest(worker(machineControllerManager={"autoPreserveFailedMachineMax": 3})), "capacity"),
         (manifest(worker(updateStrategy="AutoInPlaceUpdate")), "in-place"),
         (manifest(kubelet={"maxPods": 300}), "max-pods"),
         (
@@ -193,9 +388,17 @@ def test_in_place_pools(plan, write):
     for new, stored in (
         (old, newer),
         (in_place(type="m6i.xlarge"), old),
+        (old | {"metadata": old["metadata"] | {"annotations": {OPERATION: "rollout-workers=*"}}}, old),
+        (old | {"spec": old["spec"] | {"systemComponents": {"nodeLocalDNS": {"enabled": True}}}}, old),
         (in_place(volume=VOLUME | {"size": "60Gi"}), old),
     ):
         assert denials(plan(new, stored, profiles=profiles, status=1)) == ["gardener-in-place"]
+
+    manual, static = {"updateStrategy": "ManualInPlaceUpdate"}, {"cpuManagerPolicy": "static"}
+    text = plan(
+        manifest(worker(**manual), kubelet=static), manifest(worker(**manual)), profiles=profiles, output="text"
+    )
+    assert "each node waits until you label it" in text.stdout
 
 
 def test_a_namespaced_profile_extends_a_version(plan, write):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.objects import A, B, pool, profile, shoot
 from webhook.gardener.checks import refusals
+from webhook.gardener.checks.change import Change
 from webhook.model.offer import Offer, offer_of
 from webhook.model.profile_reader import read_profile
 from webhook.model.shoot import Shoot
@@ -59,7 +60,7 @@ def found(old, new, offer=OFFER):
         field = each.field.replace("spec.provider.workers[0]", "pool")
         return f"{each.rule.removeprefix('gardener-')} {field}: {each.message}".replace(': pool "a": ', ": ")
 
-    return [short(each) for each in refusals(Shoot.of(new), old and Shoot.of(old), offer, NOW)]
+    return [short(each) for each in refusals(Change(Shoot.of(new), old and Shoot.of(old), offer, None, NOW))]
 
 
 USE = "use 1.13.0, 1.11.0, 1.10.0, 1.9.0"

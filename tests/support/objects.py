@@ -58,6 +58,22 @@ def shoot(*pools, name="s", kubelet=None, metadata=(), annotations=None, **spec)
     return copy.deepcopy(document)
 
 
+def real_shoot(*pools, kubernetes=(), maintenance=(), **more):
+    """With all that Gardener requires, and without what it would default at random or only at a create."""
+    window = {"timeWindow": {"begin": "220000+0000", "end": "230000+0000"}}
+    rotation = {"credentials": {"etcdEncryptionKey": {"rotationPeriod": "672h0m0s"}}}
+    return shoot(
+        *pools,
+        **{
+            "credentialsBindingName": "account",
+            "networking": {"type": "calico"},
+            "kubernetes": {"version": "1.34.3", "verticalPodAutoscaler": {"enabled": False}, **dict(kubernetes)},
+            "maintenance": {**window, "autoRotation": rotation, **dict(maintenance)},
+            **more,
+        },
+    )
+
+
 def profile(overrides=None, name="example", **spec):
     document = copy.deepcopy(_PROFILE)
     document["metadata"]["name"] = name

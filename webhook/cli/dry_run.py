@@ -25,6 +25,8 @@ _FINDING = re.compile(
     r"(?:(?P<field>(?:spec|metadata)\S*): )?(?P<message>.*?)(?: \[(?P<rule>[a-z]+(?:-[a-z]+)+)\])?", re.DOTALL
 )
 _NOT_AUTHORIZED = re.compile(r"cannot \w+ resource")
+_NO_PROFILE = "could not find referenced cloud profile"
+"""Gardener answers that with 500."""
 
 
 class _Cause(msgspec.Struct):
@@ -54,7 +56,7 @@ class DryRun:
             return self._landscape.apply(submission)
         answer = self._send(submission.shoot, submission.old)
         if isinstance(answer, ApiError):  # There is no object then. The model says what the change would have done.
-            return replace(self._landscape.apply(submission), rulings=_denials(answer))
+            return replace(self._landscape.apply(submission), rulings=_denials(answer), unjudged=())
         findings = [_ruling(each, Action.WARN) for each in answer.warnings]
         unmanaged = submission.old and not apply.manager_of(submission.old.document())
         return Preview(
@@ -73,7 +75,7 @@ class DryRun:
     def _send(self, shoot: Shoot, old: Shoot | None) -> Reply | ApiError:
         """As the client that manages it would."""
         path, manifest = shoot_path(shoot.namespace, shoot.metadata.name), apply.as_sent(shoot.document())
-        exchange, dry = self._garden.api.exchange, {"dryRun": "All"}
+        exchange, dry = self._garden.api.exchange, {"dryRun": "All", "fieldValidation": "Strict"}
         if old is None:
             return self._garden.attempt(exchange("POST", path.rpartition("/")[0], apply.applied({}, {}, manifest), dry))
         stored = old.document()
@@ -93,7 +95,7 @@ def _denials(error: ApiError) -> list[Ruling]:
         raise InputError(str(error)) from None
     if error.status == 403 and _NOT_AUTHORIZED.search(status.message):
         raise InputError(f"{error}; a dry run needs the right to write, and --dry-run client does not")
-    if error.status not in (400, 403, 422):
+    if error.status not in (400, 403, 422) and _NO_PROFILE not in status.message:
         raise InputError(str(error))
     causes = (status.details and status.details.causes) or [_Cause(message=status.message)]
     return [_ruling(each.message, Action.DENY, each.field) for each in causes]

@@ -1,6 +1,6 @@
 """The verdict on each object of the input, for `check`, `explain` and `plan`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -12,6 +12,7 @@ from webhook.cli.input.submissions import Submissions
 from webhook.gardener.effects import Effect, PoolEffect
 from webhook.model.config import Action, Config
 from webhook.model.errors import InputError
+from webhook.model.profile import Profile
 from webhook.model.schema import near_misses
 from webhook.model.shoot import SHOOT, ShootWire
 from webhook.planning.preview import Preview, preview
@@ -60,9 +61,13 @@ class Judge:
         self.config, self.validator, self.now = config, Validator(config), datetime.now(UTC)
         self.denied = False
 
-    def results(self, decide: Callable[[Submission], Preview] | None = None) -> Iterator[Result]:
-        """One for each Shoot, and for each profile that has a finding. Without `decide`, the webhook alone decides."""
-        for result in chain(self._shoots(decide or self._as_the_webhook), self._profiles()):
+    def results(
+        self,
+        decide: Callable[[Submission], Preview] | None = None,
+        refuse: Callable[[Profile], Iterable[Ruling]] = lambda _: (),
+    ) -> Iterator[Result]:
+        """One for each Shoot, and for each profile that has a finding. Without the two, the webhook alone decides."""
+        for result in chain(self._shoots(decide or self._as_the_webhook), self._profiles(refuse)):
             self.denied |= not result.allowed
             yield result
         if self._needed_in:
@@ -81,16 +86,22 @@ class Judge:
                 )
                 continue
             slips = () if shoot.oversize else near_misses(origin.document.value, ShootWire)
+            refused = {each.field for each in outcome.rulings}
             rulings = [
-                *(Ruling(FIELD_MISSPELT, Action.WARN, each.field, each.message) for each in slips),
+                *(
+                    Ruling(FIELD_MISSPELT, Action.WARN, each.field, each.message)
+                    for each in slips
+                    if each.field not in refused
+                ),
                 *outcome.rulings,
             ]
             yield Result(origin, SHOOT, shoot.namespace, shoot.metadata.name, rulings, outcome)
 
-    def _profiles(self) -> Iterator[Result]:
+    def _profiles(self, refuse: Callable[[Profile], Iterable[Ruling]]) -> Iterator[Result]:
         try:
             for profile, stored, origin in self._submissions.profiles():
-                if rulings := self.validator.judge_profile(profile, lambda: stored, self.now.date()):  # noqa: B023  Called at once.
+                ours = self.validator.judge_profile(profile, lambda: stored, self.now.date())  # noqa: B023  Called at once.
+                if rulings := [*refuse(profile), *ours]:
                     yield Result(origin, profile.ref.kind, profile.ref.namespace, profile.ref.name, rulings)
         except InputError as error:
             self._submissions.errors.append(error)

@@ -11,7 +11,7 @@ from webhook.model.keys import KUBE_RESERVED, MAX_PODS
 from webhook.model.offer import ImageVersion, Offer, SemVer, Version, offer_of
 from webhook.model.profile import Profile
 from webhook.model.settings import settings_of
-from webhook.model.shoot import Image, Shoot, Worker
+from webhook.model.shoot import CLOUD_PROFILE, Image, Shoot, Worker
 
 
 def completed(shoot: Shoot, old: Shoot | None, profile: Profile | None, now: datetime, *, stamp: bool) -> Shoot:
@@ -23,6 +23,7 @@ def completed(shoot: Shoot, old: Shoot | None, profile: Profile | None, now: dat
     kubernetes = _map(spec, "kubernetes")
     if version := kubernetes_version(offer, shoot.spec.kubernetes.version, now):
         kubernetes["version"] = version
+    _sync_profile_fields(spec, old)
     if not shoot.workers:
         return shoot.rewritten(document)
 
@@ -53,6 +54,11 @@ def kubernetes_version(offer: Offer, given: str, now: datetime) -> str:
     return _latest(each for each in supported if _continues(each, given)) or given
 
 
+def has_retired_old_names(version: str) -> bool:
+    """Whether a Shoot of this Kubernetes version may have neither `cloudProfileName` nor `secretBindingName`."""
+    return SemVer.of(version)[:2] >= (1, 34)
+
+
 def image_version(versions: Iterable[ImageVersion], now: datetime) -> str:
     """`DetermineLatestMachineImageVersion`: no preview, and a deprecated one only if there is no other."""
     released = [each for each in versions if each.stage(now) != "preview"]
@@ -76,6 +82,23 @@ def _image(offer: Offer, worker: Worker, stored: Worker | None, architecture: st
         and (each.in_place_updates.supported or not updates_in_place(worker))
     )
     return Image(image.name, version) if (version := image_version(fitting, now)) else None
+
+
+def _sync_profile_fields(spec: dict[str, Any], old: Shoot | None) -> None:
+    """`SyncCloudProfileFields`."""
+    version, name = spec["kubernetes"].get("version") or "", spec.get("cloudProfileName")
+    if name and not has_retired_old_names(version):
+        _fill(spec, {"cloudProfile": {"name": name}})
+    if not (reference := spec.get("cloudProfile")):
+        return
+    _fill(reference, {"kind": CLOUD_PROFILE})
+    repeated = reference.get("name") if reference["kind"] == CLOUD_PROFILE else None
+    if not has_retired_old_names(version):
+        name = repeated if name or (1, 0) < SemVer.of(version)[:2] < (1, 33) else None
+    elif old and name == old.spec.cloud_profile_name == repeated:
+        name = None
+    spec.pop("cloudProfileName", None)
+    spec.update({"cloudProfileName": name} if name else {})
 
 
 def _complete_kubelet(kubelet: dict[str, Any], stamp: bool) -> None:

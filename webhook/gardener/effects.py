@@ -4,7 +4,7 @@ Gardener replaces them when `Key` (in `operatingsystemconfig`) changes, or what 
 For a pool that is updated in place, `CalculateWorkerPoolHashForInPlaceUpdate` has the same role.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -50,14 +50,15 @@ class PoolEffect(NamedTuple):
         return self.effect in (Effect.REPLACED, Effect.UPDATED_IN_PLACE)
 
 
-class _Change(NamedTuple):
+class Cause(NamedTuple):
     reason: str
     certain: bool = True
 
 
 class Effects:
-    def __init__(self, old: Shoot | None, shoot: Shoot) -> None:
-        self._old, self._shoot = old, shoot
+    def __init__(self, old: Shoot | None, shoot: Shoot, outside: Mapping[str, list[Cause]] | None = None) -> None:
+        """`outside` has more causes, by pool."""
+        self._old, self._shoot, self._outside = old, shoot, outside or {}
         self._stored = old.workers_by_name() if old else {}
         self._rolled = rolled_pools(old, shoot) if old else {}
 
@@ -80,16 +81,17 @@ class Effects:
         """What `on` would say, without looking for more reasons than one."""
         return any(change.certain for change in self._changes(worker, kubelet))
 
-    def _changes(self, worker: Worker, kubelet: Kubelet) -> Iterator[_Change]:
+    def _changes(self, worker: Worker, kubelet: Kubelet) -> Iterator[Cause]:
         old, stored = self._old, self._stored.get(worker.name)
         if old is None or stored is None:
             return
         yield from _machine(stored, worker)
-        yield from map(_Change, kubelet_changes(old.kubelet_of(stored), kubelet))
+        yield from map(Cause, kubelet_changes(old.kubelet_of(stored), kubelet))
         yield from _kubernetes(old, stored, self._shoot, worker)
         yield from _provider(stored, worker)
         if worker.name in self._rolled:
-            yield _Change(self._rolled[worker.name])
+            yield Cause(self._rolled[worker.name])
+        yield from self._outside.get(worker.name, ())
 
 
 def way_to_roll(worker: Worker) -> Effect:
@@ -125,7 +127,7 @@ def _has(kubelet: Kubelet, name: str) -> bool:
     return kubelet.settings.get(name) is not None
 
 
-def _machine(stored: Worker, worker: Worker) -> Iterator[_Change]:
+def _machine(stored: Worker, worker: Worker) -> Iterator[Cause]:
     for name, before, after in (
         ("machine.type", stored.machine.type, worker.machine.type),
         ("volume.type", stored.volume.type, worker.volume.type),
@@ -133,30 +135,30 @@ def _machine(stored: Worker, worker: Worker) -> Iterator[_Change]:
         ("cri.name", defaults.cri(stored), defaults.cri(worker)),
     ):
         if before != after:
-            yield _Change(_says(name, before, after))
+            yield Cause(_says(name, before, after))
     # `ensureMachineImage`: an absent image, or an absent version of the same image, keeps the stored one.
     old, new = stored.machine.image, worker.machine.image
     if new.name and new.name != old.name:
-        yield _Change(_says("machine.image.name", old.name, new.name), certain=bool(old.name))
+        yield Cause(_says("machine.image.name", old.name, new.name), certain=bool(old.name))
     elif new.version and new.version != old.version:
-        yield _Change(_says("machine.image.version", old.version, new.version), _contradict(old.version, new.version))
+        yield Cause(_says("machine.image.version", old.version, new.version), _contradict(old.version, new.version))
 
 
-def _kubernetes(old: Shoot, stored: Worker, shoot: Shoot, worker: Worker) -> Iterator[_Change]:
-    before, after = _minor(old, stored), _minor(shoot, worker)
+def _kubernetes(old: Shoot, stored: Worker, shoot: Shoot, worker: Worker) -> Iterator[Cause]:
+    before, after = minor_of(version_of(old, stored)), minor_of(version_of(shoot, worker))
     if before != after:
-        yield _Change(_says("the Kubernetes minor version", before, after), _contradict(before, after))
+        yield Cause(_says("the Kubernetes minor version", before, after), _contradict(before, after))
     was, becomes = _dns_counts(old, before), _dns_counts(shoot, after)
     if updates_in_place(worker) or (was, becomes) in ((True, True), (False, False)):
         return
     if _has_dns(old) != _has_dns(shoot):
         reason = _says("node-local DNS", *("on" if _has_dns(each) else "off" for each in (old, shoot)))
-        yield _Change(reason, certain=None not in (was, becomes))
+        yield Cause(reason, certain=None not in (was, becomes))
     elif _has_ipvs(old) != _has_ipvs(shoot):
-        yield _Change("kube-proxy's mode changes while node-local DNS is on", certain=None not in (was, becomes))
+        yield Cause("kube-proxy's mode changes while node-local DNS is on", certain=None not in (was, becomes))
 
 
-def _provider(stored: Worker, worker: Worker) -> Iterator[_Change]:
+def _provider(stored: Worker, worker: Worker) -> Iterator[Cause]:
     """AWS hashes these in `ComputeAdditionalHashDataV2`, and each provider has its own list."""
     for name, changed in (
         ("volume.encrypted", stored.volume.encrypted != worker.volume.encrypted),
@@ -164,7 +166,7 @@ def _provider(stored: Worker, worker: Worker) -> Iterator[_Change]:
         ("providerConfig", not _same_json(stored.provider_config, worker.provider_config)),
     ):
         if changed:
-            yield _Change(f"{name} changes, which the provider may count", certain=False)
+            yield Cause(f"{name} changes, which the provider may count", certain=False)
 
 
 def _same_json(one: msgspec.Raw, other: msgspec.Raw) -> bool:
@@ -179,8 +181,8 @@ def version_of(shoot: Shoot, worker: Worker) -> str:
     return (worker.kubernetes and worker.kubernetes.version) or shoot.spec.kubernetes.version
 
 
-def _minor(shoot: Shoot, worker: Worker) -> str:
-    return ".".join(version_of(shoot, worker)[:32].split(".")[:2])
+def minor_of(version: str) -> str:
+    return ".".join(version[:32].split(".")[:2])
 
 
 def _contradict(one: str, other: str) -> bool:
@@ -189,9 +191,13 @@ def _contradict(one: str, other: str) -> bool:
 
 
 def _dns_counts(shoot: Shoot, minor: str) -> bool | None:
-    """None if that hangs on a version that we do not know."""
-    if not _has_dns(shoot) or _has_ipvs(shoot):
-        return _has_dns(shoot)
+    return _has_dns(shoot) and dns_needs_new_nodes(shoot, minor)
+
+
+def dns_needs_new_nodes(shoot: Shoot, minor: str) -> bool | None:
+    """For a switch of node-local DNS. None if that hangs on a version that we do not know."""
+    if _has_ipvs(shoot):
+        return True
     first, _, second = minor.partition(".")
     return (int(first), int(second)) < _DNS_IS_FREE_FROM if first.isdecimal() and second.isdecimal() else None
 

@@ -1,32 +1,44 @@
-"""The annotation `gardener.cloud/operation`, as far as it replaces nodes."""
+"""The annotations that ask Gardener for an operation, as far as they replace nodes or start a reconcile."""
 
 from collections.abc import Mapping
 
 from webhook.model.shoot import Shoot
 
-OPERATION = "gardener.cloud/operation"
+OPERATION, MAINTENANCE_OPERATION = "gardener.cloud/operation", "maintenance.gardener.cloud/operation"
+"""The first acts at once, and the second in the next maintenance window. Gardener then removes them."""
+MAINTAIN, ROLLOUT, ROTATE_ROLLOUT = "maintain", "rollout-workers", "rotate-rollout-workers"
 _ROTATIONS = {"rotate-credentials-start", "rotate-ca-start", "rotate-serviceaccount-key-start"}
 
 
-def operations(shoot: Shoot) -> set[str]:
+def operations(shoot: Shoot, annotation: str = OPERATION) -> set[str]:
     """`GetShootGardenerOperations`."""
-    return {each.strip() for each in shoot.metadata.annotations.get(OPERATION, "").split(";")}
+    return {each.strip() for each in shoot.metadata.annotations.get(annotation, "").split(";")} - {""}
 
 
-def rolled_pools(old: Shoot, shoot: Shoot) -> Mapping[str, str]:
-    """The pools that a newly requested operation rolls, and why: `updateShootStatusOperationStart`."""
-    if OPERATION not in shoot.metadata.annotations:
+def reconciles_at_once(shoot: Shoot) -> bool:
+    """`mustIncreaseGeneration`, also for a Shoot that confines its rollouts. A maintenance ends in `reconcile`."""
+    return any(each.startswith(("reconcile", "retry", "rotate-", ROLLOUT, MAINTAIN)) for each in operations(shoot))
+
+
+def rolled_pools(old: Shoot, shoot: Shoot, annotation: str = OPERATION) -> Mapping[str, str]:
+    """The pools that a newly requested operation rolls, and why."""
+    if annotation not in shoot.metadata.annotations:
         return {}
+    return rolled_by(operations(shoot, annotation) - operations(old, annotation), old, shoot)
+
+
+def rolled_by(requested: set[str], old: Shoot, shoot: Shoot) -> Mapping[str, str]:
+    """`updateShootStatusOperationStart`."""
     everyone = {worker.name for worker in shoot.workers}
     rolled: dict[str, str] = {}
     released: list[str] = []
-    for operation in sorted(operations(shoot) - operations(old)):
+    for operation in sorted(requested):
         verb, _, names = operation.partition("=")
         if operation in _ROTATIONS:
             rolled |= dict.fromkeys(everyone, "a credentials rotation starts")
-        elif verb == "rollout-workers":
+        elif verb == ROLLOUT:
             rolled |= dict.fromkeys(everyone if names == "*" else names.split(","), "a rollout is requested")
-        elif verb == "rotate-rollout-workers":
+        elif verb == ROTATE_ROLLOUT:
             released += names.split(",")
     return rolled | dict.fromkeys(_still_waiting(old, released), "a credentials rotation reaches it")
 

@@ -69,18 +69,19 @@ class _InPlace(Wire, frozen=True):
     min_version_for_update: str = ""
 
 
-class _Flavor(Wire, frozen=True):
-    architecture: tuple[str, ...] = ()
+_Capabilities = dict[str, tuple[str, ...]]
+"""One that is left out has all the values that the profile defines."""
 
 
 class ImageVersion(Version, frozen=True):
     architectures: tuple[str, ...] = ()
-    capability_flavors: tuple[_Flavor, ...] = ()
+    capability_flavors: tuple[_Capabilities, ...] = ()
+    kubelet_version_constraint: str = ""
     cri: tuple[Cri, ...] = ()
     in_place_updates: _InPlace = _InPlace()
 
     def supports(self, architecture: str) -> bool:
-        flavors = [each for flavor in self.capability_flavors for each in flavor.architecture]
+        flavors = [each for flavor in self.capability_flavors for each in flavor.get("architecture", ())]
         return architecture in (flavors or self.architectures or ["amd64"])
 
     @property
@@ -110,6 +111,12 @@ class _Storage(Wire, frozen=True):
 class _MachineType(Wire, frozen=True):
     name: str
     storage: _Storage = _Storage()
+    capabilities: _Capabilities = {}
+
+
+class _Capability(Wire, frozen=True):
+    name: str
+    values: tuple[str, ...] = ()
 
 
 class _Zone(Wire, frozen=True):
@@ -132,10 +139,26 @@ class Offer(Wire, frozen=True):
     machine_images: tuple[MachineImage, ...] = ()
     volume_types: tuple[VolumeType, ...] = ()
     machine_types: tuple[_MachineType, ...] = ()
+    machine_capabilities: tuple[_Capability, ...] = ()
     regions: tuple[_Region, ...] = ()
 
     def image(self, name: str) -> MachineImage | None:
         return next((each for each in self.machine_images if each.name == name), None)
+
+    def image_version(self, name: str, version: str) -> ImageVersion | None:
+        return image.find(version) if (image := self.image(name)) else None
+
+    def runs_on(self, version: ImageVersion, machine_type: str) -> bool:
+        """`AreCapabilitiesSupportedByImageFlavors`."""
+        has = next((each.capabilities for each in self.machine_types if each.name == machine_type), {})
+
+        def suits(flavor: _Capabilities) -> bool:
+            return all(
+                set(flavor.get(each.name, each.values)).intersection(has.get(each.name, each.values))
+                for each in self.machine_capabilities
+            )
+
+        return not version.capability_flavors or any(map(suits, version.capability_flavors))
 
     def usable_volume_types(self, region: str, zones: Iterable[str]) -> list[str]:
         wanted = set(zones)
@@ -169,8 +192,19 @@ def offer_of(profile: Profile | None) -> Offer:
     except InputError as error:
         raise InputError(f"{profile.ref}: {error}") from None
     if profile.parent_profile:
-        return _merged(offer_of(profile.parent_profile), document.spec)
-    return document.status.cloud_profile_spec or (Offer() if profile.parent else document.spec)
+        return _with_architectures(_merged(offer_of(profile.parent_profile), document.spec))
+    return _with_architectures(document.status.cloud_profile_spec or (Offer() if profile.parent else document.spec))
+
+
+def _with_architectures(offer: Offer) -> Offer:
+    """`GetArchitecturesFromImageVersion`: a version that names none has those of `machineCapabilities`."""
+    defined = next((each.values for each in offer.machine_capabilities if each.name == "architecture"), ())
+
+    def filled(image: MachineImage) -> MachineImage:
+        versions = (replace(each, architectures=each.architectures or defined) for each in image.versions)
+        return replace(image, versions=tuple(versions))
+
+    return replace(offer, machine_images=tuple(map(filled, offer.machine_images))) if defined else offer
 
 
 def _merged(parent: Offer, own: Offer) -> Offer:

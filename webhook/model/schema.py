@@ -90,8 +90,13 @@ def near_misses(document: dict[str, Any], wire: type) -> Iterator[Problem]:
         if isinstance(schema, inspect.StructType) and isinstance(value, dict):
             known = tuple(field.encode_name for field in schema.fields)
             for key in value:
-                if key not in known and (meant := _meant(key[:MAX_ECHO], known)):
+                if key not in known and (meant := meant_field(key, known)):
                     yield Problem(_join(path, key), f"unknown field; did you mean {quote(meant)}?")
+
+
+def meant_field(key: str, known: tuple[str, ...]) -> str | None:
+    """The known field that it is within two letters of."""
+    return _meant(key[:MAX_ECHO], known)
 
 
 @lru_cache(maxsize=1024)

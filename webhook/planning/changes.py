@@ -1,22 +1,26 @@
 """What a change does to a Shoot and its nodes, in the words of `plan`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias
 
 from webhook.gardener.apply import LAST_APPLIED
 from webhook.gardener.effects import Effect, PoolEffect
+from webhook.gardener.in_place import MANUAL
+from webhook.gardener.operations import MAINTENANCE_OPERATION, operations, reconciles_at_once
 from webhook.model.profile import Profile
 from webhook.model.record import RECORD_ANNOTATION
 from webhook.model.shoot import Shoot, Worker
 from webhook.model.text import count, listing
 from webhook.planning.capacity import Allocatable, Span, allocatable
 from webhook.planning.formats.prices import HOURS_A_MONTH
-from webhook.planning.lifecycle import Lifecycle
+from webhook.planning.lifecycle import Lifecycle, is_dump
 from webhook.planning.preview import Preview
 
 HourlyPrice: TypeAlias = Callable[[str, str], float | None]
 """By region and machine type."""
+_NOW = "now"
+_TAKES_ALONG = "this also starts any earlier changes that wait for the maintenance window, which cannot be known"
 
 
 class ShootAction(StrEnum):
@@ -68,6 +72,12 @@ class ShootChange(NamedTuple):
     action: ShootAction
     pools: list[PoolChange]
     takes_effect: str = ""
+    notes: Sequence[str] = ()
+    is_deleted: bool = False
+
+    @property
+    def disrupts(self) -> bool:
+        return self.is_deleted or any(pool.action.disrupts for pool in self.pools)
 
 
 class _Side:
@@ -78,7 +88,7 @@ class _Side:
         self.asleep = self.lifecycle.spec.hibernation.enabled
         self._machines, self._price = profile.catalog.machine_types if profile and profile.catalog else {}, price
 
-    def state(self, name: str, *, without_nodes: bool) -> PoolState | None:
+    def state(self, name: str, *, without_nodes: bool = False) -> PoolState | None:
         if (worker := self.workers.get(name)) is None:
             return None
         machine, price = (
@@ -99,10 +109,22 @@ def change_of(preview: Preview, price: HourlyPrice) -> ShootChange:
     before = _Side(submission.old, submission.old_profile, price) if submission.old else None
     pools = [_pool(effect, before, after) for effect in preview.effects()]
     if before is None:
-        return ShootChange(ShootAction.CREATE, pools, "when it wakes up" if after.asleep else "now")
+        return ShootChange(ShootAction.CREATE, pools, "when it wakes up" if after.asleep else _NOW)
     if _content(before.shoot) == _content(after.shoot) and all(each.action is PoolAction.KEEP for each in pools):
         return ShootChange(ShootAction.UNCHANGED, pools)
-    return ShootChange(ShootAction.UPDATE, pools, _when(before, after))
+    when = _when(before, after)
+    takes_along = when == _NOW and before.lifecycle.confined and not after.asleep
+    return ShootChange(ShootAction.UPDATE, pools, when, [_TAKES_ALONG] if takes_along else [])
+
+
+def absence_of(shoot: Shoot, price: HourlyPrice) -> ShootChange:
+    """A manifest that leaves Git may take its Shoot along. A dump has Shoots that were never there."""
+    before = _Side(shoot, None, price)
+    pools = [
+        PoolChange(name, PoolAction.REMOVE, ["its Shoot's manifest is deleted"], before.state(name), None)
+        for name in reversed(before.workers)
+    ]
+    return ShootChange(ShootAction.ABSENT, [] if is_dump(shoot) else pools, is_deleted=not is_dump(shoot))
 
 
 def _pool(effect: PoolEffect, before: _Side | None, after: _Side) -> PoolChange:
@@ -114,10 +136,11 @@ def _pool(effect: PoolEffect, before: _Side | None, after: _Side) -> PoolChange:
     )
     if toggles and name in after.workers:
         resizes.append("hibernating takes all its nodes away" if after.asleep else "waking up brings its nodes back")
+    waits = effect.effect is Effect.UPDATED_IN_PLACE and after.workers[name].update_strategy == MANUAL
     return PoolChange(
         name,
         _ACTIONS.get(effect.effect) or (PoolAction.RESIZE if resizes else PoolAction.KEEP),
-        [*effect.reasons, *resizes],
+        [*effect.reasons, *resizes, *(["each node waits until you label it for the update"] if waits else [])],
         before.state(name, without_nodes=toggles and before.asleep) if before else None,
         after.state(name, without_nodes=toggles and after.asleep),
     )
@@ -134,13 +157,16 @@ def _resizes(stored: Worker, worker: Worker) -> Iterator[str]:
 
 
 def _when(before: _Side, after: _Side) -> str:
-    """`mustIncreaseGenerationForSpecChanges`: hibernating and waking up never wait, and take the rest along."""
+    """`mustIncreaseGeneration`. The first match wins."""
     if before.asleep and after.asleep:
         return "when it wakes up; until then it has no nodes"
-    if after.lifecycle.confined and before.asleep == after.asleep:
+    if before.asleep != after.asleep or reconciles_at_once(after.shoot):
+        return _NOW
+    scheduled = operations(after.shoot, MAINTENANCE_OPERATION)
+    if after.lifecycle.confined or (scheduled and before.shoot.whole_spec() == after.shoot.whole_spec()):
         window = after.lifecycle.window
         return f"in the maintenance window{f', {window}' if window else ''}"
-    return "now"
+    return _NOW
 
 
 def _content(shoot: Shoot) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from webhook.admission.context import HA_ZONES
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator
 from webhook.gardener.checks import refusals
+from webhook.gardener.checks.change import Change
 from webhook.model.config import Action, Config
 from webhook.model.errors import InputError
 from webhook.model.offer import offer_of
@@ -63,7 +64,9 @@ class Runtime:
         shoot = as_created(Submission(Shoot.of({"spec": spec}), self._profile), self._config)
         rulings = Validator(self._config).judge_shoot(Submission(shoot, self._profile), self._now.date())
         refused = (
-            each for each in refusals(shoot, None, self._offer, self._now) if each.field.startswith(WORKERS_PATH)
+            each
+            for each in refusals(Change(shoot, None, self._offer, None, self._now))
+            if each.field.startswith(WORKERS_PATH)
         )
         rulings += [Ruling(each.rule, Action.DENY, each.field, each.message) for each in refused]
         return [ruling for ruling in rulings if ruling.rule != "profile-unknown"]

@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from webhook.admission.mutation import mutate
-from webhook.admission.reservation.requests import Pools
 from webhook.admission.submission import Submission
-from webhook.admission.validation import Ruling, Validator, limit_rulings
+from webhook.admission.validation import Validator, limit_rulings
 from webhook.gardener import apply
-from webhook.gardener.checks import refusals
+from webhook.gardener.apply import Json
 from webhook.gardener.completion import completed
-from webhook.model.config import Action, Config, Mode
-from webhook.model.offer import offer_of
-from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION, ROLLOUT_ANNOTATION
-from webhook.model.scopes import for_shoot
+from webhook.gardener.managers import as_received
+from webhook.model.config import Config
+from webhook.model.profile import Profile
 from webhook.model.shoot import Shoot
-from webhook.planning.lifecycle import is_dump
-from webhook.planning.preview import Preview, as_created
+from webhook.planning import doubts, verdict
+from webhook.planning.lifecycle import as_written, is_dump, is_manifest
+from webhook.planning.preview import Preview
+from webhook.planning.stock import as_on_stock_gardener, lost_overrides
 
 FROM_A_MANIFEST = (
     "compared with a manifest, as if that were created today: stored reservations, and versions that maintenance "
@@ -33,60 +33,58 @@ class Landscape:
 
     def put(self, submission: Submission) -> Preview:
         """Sent whole, over a Shoot that is taken as stored."""
-        return self._admit(replace(submission, old=self._as_stored(submission)))
+        old = submission.old
+        return self._admit(replace(submission, old=old and self._as_stored(old, submission.old_profile)))
 
     def apply(self, submission: Submission) -> Preview:
         """Merged as by `kubectl apply`, over a dump or over an earlier manifest."""
-        if submission.shoot.problems or submission.limit:
+        shoot, old = submission.shoot, submission.old
+        if shoot.problems or submission.limit:
             return self.put(submission)
-        shoot, old, stored = submission.shoot, submission.old, self._as_stored(submission)
-        if old is None or stored is None:
-            return self._admit(replace(submission, shoot=Shoot.of(apply.as_sent(shoot.document()), shoot.namespace)))
-
+        if old is None:
+            return self._admit(replace(submission, shoot=_applied(shoot)))
+        if is_manifest(old):
+            return self._over_a_manifest(submission, old)
         last, notes = old.document(), []
-        is_manifest = not is_dump(old) and RECORD_ANNOTATION not in old.metadata.annotations
-        if is_manifest:
-            stored = as_created(Submission(stored, submission.old_profile), self.config)
-            notes.append(FROM_A_MANIFEST)
-        elif manager := apply.manager_of(last):
+        if manager := apply.manager_of(last):
             last = manager.manifest
         elif is_dump(old):
-            last = apply.pool_names(last)
-            notes.append(WITHOUT_A_MANIFEST)
-        merged = Shoot.of(apply.applied(stored.document(), last, shoot.document()), shoot.namespace)
-        outcome = self._admit(replace(submission, shoot=merged, old=stored))
-        return replace(outcome, notes=notes, doubts=self._doubts(outcome.mutated, stored) if is_manifest else {})
+            last, notes = apply.pool_names(last), [WITHOUT_A_MANIFEST]
+        return replace(self._over(self._as_stored(old, submission.old_profile), last, submission), notes=notes)
 
-    def _as_stored(self, submission: Submission) -> Shoot | None:
+    def _over_a_manifest(self, submission: Submission, manifest: Shoot) -> Preview:
+        """It does not show whether the Shoot is older than the gate. Where that matters, a pool is in doubt."""
+        profile, last = submission.old_profile, manifest.document()
+        older = self._as_stored(manifest if manifest.problems else _applied(manifest), profile)
+        adopted = mutate(Submission(older, as_on_stock_gardener(profile)), self.config).applied_to(older)
+        outcome = self._over(adopted, last, submission)
+        found = doubts.of_requests(outcome, self.config)
+        if adopted is not older and doubts.blocks_differ(manifest, submission.shoot):
+            found |= doubts.of_adoption(outcome, self._over(older, last, submission))
+        return replace(outcome, notes=[FROM_A_MANIFEST], doubts=found)
+
+    def _over(self, stored: Shoot, last: Json, submission: Submission) -> Preview:
+        return self._admit(replace(submission, shoot=_applied(submission.shoot, stored, last), old=stored))
+
+    def _as_stored(self, old: Shoot, profile: Profile | None) -> Shoot:
         """A dump has the stamp already, or else is about to get it."""
-        old = submission.old
-        return old and completed(old, old, submission.old_profile, self.now, stamp=self.stamp and not is_dump(old))
+        return completed(as_written(old), old, profile, self.now, stamp=self.stamp and not is_dump(old))
 
-    def _admit(self, submission: Submission) -> Preview:
+    def _admit(self, given: Submission) -> Preview:
+        profile, old_profile = as_on_stock_gardener(given.profile), as_on_stock_gardener(given.old_profile)
+
         def complete(shoot: Shoot) -> Submission:
-            whole = completed(shoot, submission.old, submission.profile, self.now, stamp=self.stamp)
-            return replace(submission, shoot=whole)
+            whole = completed(shoot, given.old, profile, self.now, stamp=self.stamp)
+            return Submission(whole, profile, given.old, old_profile)
 
-        sent, today = complete(submission.shoot), self.now.date()
-        mutation = mutate(sent, self.config, today)
+        sent = complete(as_received(given.shoot, given.old))
+        mutation = mutate(sent, self.config, self.now.date())
         mutated = complete(mutation.applied_to(sent.shoot)) if mutation.patch else sent
-        refused = refusals(mutated.shoot, mutated.old, offer_of(mutated.profile), self.now)
-        rulings = [Ruling(each.rule, Action.DENY, each.field, each.message) for each in refused]
-        rulings += limit_rulings(mutation.limit) or Validator(self.config).judge_shoot(mutated, today)
-        return Preview(mutated, mutation, rulings)
+        ours = limit_rulings(mutation.limit) or Validator(self.config).judge_shoot(mutated, self.now.date())
+        rulings, unjudged = verdict.with_gardeners(ours, given.shoot, mutated, self.config, self.now)
+        return Preview(mutated, mutation, [*rulings, *lost_overrides(given)], unjudged=unjudged)
 
-    def _doubts(self, submission: Submission, stored: Shoot) -> dict[str, str]:
-        """The pools whose fate hangs on stored values, which a manifest does not show."""
-        shoot, doubts = submission.shoot, {}
-        if (
-            for_shoot(self.config, shoot, submission.profile).reservation.mode is Mode.RECREATE
-            and shoot.spec != stored.spec
-        ):
-            doubts = {each.name: "mode Recreate replaces it if its stored values are stale" for each in shoot.workers}
-        for annotation in (REFRESH_ANNOTATION, ROLLOUT_ANNOTATION):
-            request = shoot.metadata.annotations.get(annotation)
-            if request and request != stored.metadata.annotations.get(annotation):
-                pools = Pools.parse(request.partition("=")[2] if annotation == ROLLOUT_ANNOTATION else request)
-                reason = f"{annotation} changes; the effect of a refresh cannot be known without the stored Shoot"
-                doubts |= {each.name: reason for each in shoot.workers if pools.covers(each.name)}
-        return doubts
+
+def _applied(manifest: Shoot, stored: Shoot | None = None, last: Json | None = None) -> Shoot:
+    merged = apply.applied(stored.document() if stored else {}, last or {}, manifest.document())
+    return Shoot.of(merged, manifest.namespace)

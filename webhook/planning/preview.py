@@ -9,6 +9,7 @@ from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, limit_rulings
 from webhook.gardener.effects import Effect, Effects, PoolEffect
 from webhook.gardener.managers import as_received
+from webhook.gardener.surroundings import outside_causes
 from webhook.model.config import Config
 from webhook.model.shoot import Shoot
 from webhook.planning.lifecycle import as_written
@@ -25,13 +26,16 @@ class Preview:
     """What could not be known."""
     doubts: Mapping[str, str] = field(default_factory=dict)
     """The pools that this puts in doubt, and why."""
+    unjudged: Sequence[str] = ()
+    """The paths that the change touches, and that only the server can judge."""
 
     def effects(self) -> list[PoolEffect]:
+        old, shoot = self.mutated.old, self.mutated.shoot
         return [
             PoolEffect(each.name, Effect.MAY_BE_REPLACED, (self.doubts[each.name],))
-            if each.effect is Effect.KEPT and each.name in self.doubts
+            if each.name in self.doubts
             else each
-            for each in Effects(self.mutated.old, self.mutated.shoot).all()
+            for each in Effects(old, shoot, outside_causes(old, shoot) if old else None).all()
         ]
 
 

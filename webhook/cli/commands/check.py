@@ -9,6 +9,7 @@ from webhook.cli.render.terminal import finish
 from webhook.cli.results import Judge
 from webhook.model.config import Config
 from webhook.planning.landscape import Landscape
+from webhook.planning.stock import refused_overrides
 
 _FORMATS = {
     "text": check.as_text,
@@ -56,7 +57,7 @@ def command(
     manifests = Manifests(files, exclude=exclude, stdin_name=stdin_filename, changed=changed)
     with Submissions(manifests, Stored(old, exclude), where) as submissions:
         judge = Judge(submissions, config, needed_in=() if changed else files)
-        _FORMATS[output](
-            judge.results(Landscape(config, judge.now, stamp).put if gardener else None), submissions.errors
-        )
+        landscape = Landscape(config, judge.now, stamp)
+        results = judge.results(landscape.put, refused_overrides) if gardener else judge.results()
+        _FORMATS[output](results, submissions.errors)
     finish(submissions.errors, judge.denied)

@@ -17,6 +17,7 @@ from webhook.model.config import Config
 from webhook.planning.formats.prices import PriceList
 from webhook.planning.landscape import Landscape
 from webhook.planning.preview import Preview
+from webhook.planning.stock import refused_overrides
 
 _EXIT_DISRUPTS = 3
 _FORMATS = {"text": render.as_text, "markdown": render.as_markdown, "json": render.as_json}
@@ -34,7 +35,7 @@ _REPORTS = {"sarif": reports.as_sarif, "junit": reports.as_junit}
 @options.stdin_filename
 @options.gardener_stamp
 @click.option("--prices", type=options.PATH, help="A price list, for monthly costs.")
-@click.option("--fail-on-disruption", is_flag=True, help="Exit with 3 if a pool is removed, replaced or may be.")
+@click.option("--fail-on-disruption", is_flag=True, help="Exit with 3 if nodes are removed, replaced or may be.")
 @options.output(*_FORMATS, *_REPORTS)
 @options.profile_sources
 @options.configuration()
@@ -77,9 +78,9 @@ def command(
             decide = cluster.on_the_client if dry_run == "client" else cluster.on_the_server
         # A change that deletes the last Shoot leaves none in the files, and is still a change.
         judge, plan = Judge(submissions, config, () if submissions.stored.count else paths), render.Plan(price_list)
-        entries = plan.entries(judge.results(decide), submissions.absent)
+        entries = plan.entries(judge.results(decide, refused_overrides), submissions.absent)
         if output in _REPORTS:
-            _REPORTS[output]((each.result for each in entries if each.result), submissions.errors)
+            _REPORTS[output](render.results_of(entries), submissions.errors)
         else:
             _FORMATS[output](entries, plan, submissions.errors)
     if fail_on_disruption and plan.disrupts and not (submissions.errors or judge.denied):

@@ -9,14 +9,14 @@ import click
 
 from webhook.cli.render.check import say_findings
 from webhook.cli.render.data import errors_json, finding_json, print_json_stream
-from webhook.cli.render.terminal import Styled, money, say
+from webhook.cli.render.terminal import Styled, money, note, say
 from webhook.cli.results import Result
 from webhook.model.errors import InputError
 from webhook.model.quantity import approximate
 from webhook.model.shoot import Shoot
 from webhook.model.text import count, printable, quote
 from webhook.planning.capacity import Span
-from webhook.planning.changes import PoolAction, PoolChange, PoolState, ShootAction, ShootChange, change_of
+from webhook.planning.changes import PoolAction, PoolChange, PoolState, ShootAction, ShootChange, absence_of, change_of
 from webhook.planning.formats.prices import PriceList
 
 _SIGNS: dict[str, tuple[str, str | None]] = {
@@ -28,6 +28,7 @@ _SIGNS: dict[str, tuple[str, str | None]] = {
     "may-replace": ("-/?", "red"),
 }
 _ABSENT = "it is in --old and not in the files; a tool that prunes would delete it, with its nodes"
+_UNJUDGED, _MAX_PATHS = "only the server can judge", 8
 _MAX_COMMENT = 60_000
 """GitHub takes 65,536 characters."""
 
@@ -57,10 +58,22 @@ class Entry(NamedTuple):
         return self.result is not None and not self.result.allowed
 
     @property
+    def disrupts(self) -> bool:
+        return self.change is not None and self.change.disrupts and not self.denied
+
+    @property
+    def notes(self) -> list[str]:
+        preview = self.result and self.result.preview
+        return [*(preview.notes if preview else ()), *(self.change.notes if self.change else ())]
+
+    @property
+    def unjudged(self) -> Sequence[str]:
+        return self.result.preview.unjudged if self.result and self.result.preview else ()
+
+    @property
     def is_quiet(self) -> bool:
-        return self.action == ShootAction.UNCHANGED and not (
-            self.result and (self.result.rulings or self.result.warnings)
-        )
+        has_remarks = self.result and (self.result.rulings or self.result.warnings)
+        return self.action == ShootAction.UNCHANGED and not has_remarks
 
 
 class Plan:
@@ -73,22 +86,20 @@ class Plan:
         self.notes: Counter[str] = Counter()
         self.denied = self.unpriced = 0
         self.cost = {"before": Span(), "after": Span()}
-
-    @property
-    def disrupts(self) -> bool:
-        return any(action.disrupts for action in self.pools)
+        self.disrupts = False
 
     def entries(self, results: Iterable[Result], absent: Callable[[], Iterable[Shoot]]) -> Iterator[Entry]:
         for result in results:
             change = change_of(result.preview, self._prices.hourly) if result.preview else None
-            self.notes.update(result.preview.notes if result.preview else ())
             yield self._add(Entry(result.namespace, result.name, result, change))
         for shoot in absent():
-            yield self._add(Entry(shoot.namespace, shoot.metadata.name, None, ShootChange(ShootAction.ABSENT, [])))
+            yield self._add(Entry(shoot.namespace, shoot.metadata.name, None, absence_of(shoot, self._prices.hourly)))
 
     def _add(self, entry: Entry) -> Entry:
         self.shoots[entry.action] += 1
         self.denied += entry.denied
+        self.disrupts |= entry.disrupts
+        self.notes.update(entry.notes)
         for pool in () if entry.denied else entry.pools:
             self.pools[pool.action] += 1
             states = {side: state for side, state in (("before", pool.before), ("after", pool.after)) if state}
@@ -114,6 +125,17 @@ class Plan:
         return [f"{count(number, 'Shoot')}: {note}" for note, number in self.notes.items()]
 
 
+def results_of(entries: Iterable[Entry]) -> Iterator[Result]:
+    """For a report by file and line, which has no place for the rest. That goes to standard error."""
+    for entry in entries:
+        if entry.unjudged:
+            note(f"{entry.title}: {_UNJUDGED} {_paths(entry, str)}")
+        if entry.result:
+            yield entry.result
+        else:
+            note(f"{entry.title}: {_headline(entry)}")
+
+
 def as_text(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) -> None:
     for entry in entries:
         if entry.is_quiet:
@@ -123,6 +145,8 @@ def as_text(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) 
         say(Styled(f"{sign} {entry.title}", colour, bold=True), f"{place}: {_headline(entry)}")
         if entry.result:
             say_findings(entry.result)
+        if entry.unjudged:
+            say("  ", Styled("unjudged", "cyan"), f": {_UNJUDGED} {_paths(entry, str)}")
         for pool in (each for each in entry.pools if each.action is not PoolAction.KEEP):
             sign, colour = _SIGNS[pool.action]
             say(Styled(f"  {sign:>3} pool {quote(pool.name)}: {pool.action}", colour))
@@ -137,7 +161,7 @@ def as_text(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) 
 def as_markdown(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) -> None:
     """What matters most comes first, since a long comment is cut."""
     shown = [each for each in entries if not each.is_quiet]
-    shown.sort(key=lambda each: (not each.denied, not any(pool.action.disrupts for pool in each.pools)))
+    shown.sort(key=lambda each: (not each.denied, not each.disrupts))
     sections = [f"**{plan.total()}**", *(f"**Error:** {_code(each.located())}" for each in errors[:20])]
     sections += [f"> {remark}" for remark in plan.remarks()]
     room = _MAX_COMMENT - sum(map(len, sections))
@@ -157,6 +181,8 @@ def _section(entry: Entry, priced: bool) -> str:
             for each in result.rulings
         ]
         lines += [f"- **warn** {_code(each)}" for each in result.warnings]
+    if entry.unjudged:
+        lines.append(f"- **unjudged** {_UNJUDGED} {_paths(entry, _code)}")
     if pools := [each for each in entry.pools if each.action is not PoolAction.KEEP]:
         figures = ["nodes", "for pods", *["a month"] * priced]
         rows = [["Pool", "Action", *(name.capitalize() for name in figures), "Why"], ["---"] * (len(figures) + 3)]
@@ -166,6 +192,11 @@ def _section(entry: Entry, priced: bool) -> str:
             rows.append([_code(pool.name), action, *values, "; ".join(map(_code, pool.reasons))])
         lines += ["", *("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)]
     return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip()
+
+
+def _paths(entry: Entry, show: Callable[[str], str]) -> str:
+    shown, others = entry.unjudged[:_MAX_PATHS], len(entry.unjudged) - _MAX_PATHS
+    return ", ".join(map(show, shown)) + (f" and {others} more" if others > 0 else "")
 
 
 def _code(text: str) -> str:
@@ -236,7 +267,8 @@ def _entry_json(entry: Entry) -> dict[str, Any]:
         if result
         else [],
         "warnings": list(result.warnings) if result else [],
-        "notes": list(result.preview.notes) if result and result.preview else [],
+        "notes": entry.notes,
+        "unjudged": list(entry.unjudged),
         "pools": [_pool_json(each) for each in entry.pools],
     }
 

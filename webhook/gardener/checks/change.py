@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from webhook.model.offer import Offer
 from webhook.model.outline import WORKERS_PATH
+from webhook.model.profile import Catalog
 from webhook.model.settings import dig
 from webhook.model.shoot import Shoot, Worker
 from webhook.model.text import quote
@@ -31,13 +32,13 @@ class Pool(NamedTuple):
 
 
 class Change:
-    def __init__(self, shoot: Shoot, old: Shoot | None, offer: Offer, now: datetime) -> None:
-        self.shoot, self.old, self.offer, self.now = shoot, old, offer, now
-        self.document = shoot.document()
+    def __init__(self, shoot: Shoot, old: Shoot | None, offer: Offer, catalog: Catalog | None, now: datetime) -> None:
+        self.shoot, self.old, self.offer, self.catalog, self.now = shoot, old, offer, catalog, now
+        self.document, self.stored_document = shoot.document(), old.document() if old else None
 
     def pools(self) -> Iterator[Pool]:
         stored = self.old.workers_by_name() if self.old else {}
-        listed = dig(self.old.document(), "spec", "provider", "workers") if self.old and stored else ()
+        listed = dig(self.stored_document, "spec", "provider", "workers") if stored else ()
         documents = {str(dig(each, "name")): each for each in listed}
         for index, worker in enumerate(self.shoot.workers):
             document = self.document["spec"]["provider"]["workers"][index]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from webhook.gardener import defaults
 from webhook.gardener.checks.change import Change, Pool, Refusal
+from webhook.gardener.constraints import satisfies
+from webhook.gardener.effects import version_of
 from webhook.gardener.in_place import updates_in_place
 from webhook.model.offer import ImageVersion, SemVer
 from webhook.model.settings import dig
@@ -53,11 +55,24 @@ def _faults(version: ImageVersion, pool: Pool, change: Change) -> Iterator[tuple
             yield "gardener-in-place", "cannot be reached in place from the stored version"
 
 
+def fit(pool: Pool, change: Change) -> Iterator[Refusal]:
+    """`validateMachineCapabilities` and `validateKubeletVersion`. Neither spares what is stored."""
+    machine, kubernetes = pool.worker.machine, version_of(change.shoot, pool.worker)
+    if (version := change.offer.image_version(machine.image.name, machine.image.version)) is None:
+        return
+    subject = f"image {shorten(machine.image.name)} {shorten(version.version)}"
+    if version.supports(machine.architecture) and not change.offer.runs_on(version, machine.type):
+        message = f"{subject} has no flavor with the capabilities of {quote(machine.type)}; change one of the two"
+        yield pool.refuse("gardener-image-capabilities", "machine.image.version", message)
+    if kubernetes and not satisfies(kubernetes, version.kubelet_version_constraint):
+        message = f"{subject} needs Kubernetes {quote(version.kubelet_version_constraint)}; change one of the two"
+        yield pool.refuse("gardener-image-kubelet", "machine.image", message)
+
+
 def runtime(pool: Pool, change: Change) -> Iterator[Refusal]:
     """`validateContainerRuntimeInterface`."""
     given = pool.worker.machine.image
-    offered = change.offer.image(given.name)
-    version = offered.find(given.version) if offered else None
+    version = change.offer.image_version(given.name, given.version)
     same_image = pool.stored and pool.stored.machine.image == given
     if version is None or (same_image and dig(pool.document, "cri") == dig(pool.stored_document, "cri")):
         return

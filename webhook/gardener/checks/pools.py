@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from webhook.gardener import defaults, network
 from webhook.gardener.checks.change import Change, Pool, Refusal
-from webhook.gardener.effects import version_of
+from webhook.gardener.effects import dns_needs_new_nodes, minor_of, version_of
 from webhook.gardener.in_place import MANUAL, pending_pools, updates_in_place
 from webhook.gardener.operations import operations
 from webhook.model.keys import MAX_PODS
+from webhook.model.outline import WORKERS_PATH
 from webhook.model.settings import dig
 from webhook.model.text import listing, quote
 
@@ -33,7 +34,9 @@ def pod_addresses(change: Change) -> Iterator[Refusal]:
     if not shoot.workers:
         return
     mask, blocks = network.ipv4_mask(shoot), (shoot.kubelet, *(each.kubelet for each in shoot.workers if each.kubelet))
-    stated = (each.values[MAX_PODS].value for each in blocks if MAX_PODS in each.values)
+    stated = [each.values[MAX_PODS].value for each in blocks if MAX_PODS in each.values]
+    if min(stated, default=0) < 0:
+        yield Refusal("gardener-max-pods", WORKERS_PATH, f"maxPods is {min(stated)}; use 0 or more")
     pods, addresses = max(stated, default=defaults.DEFAULT_MAX_PODS), network.pod_addresses(shoot)
     if old and old.workers and (was := network.ipv4_mask(old)) != mask:
         yield Refusal("gardener-max-pods", _MASK, f"the mask cannot change to /{mask}; set it to the stored {was}")
@@ -82,6 +85,16 @@ def in_place(pool: Pool, change: Change) -> Iterator[Refusal]:
         before = pool.stored_document, version_of(old, stored), old.kubelet_of(stored).settings
         if before != (pool.document, version_of(shoot, worker), shoot.kubelet_of(worker).settings):
             yield pool.refuse("gardener-in-place", "", "it cannot change while its in-place update is pending; wait")
+
+
+def node_local_dns(change: Change) -> Iterator[Refusal]:
+    """`validateNodeLocalDNSUpdate`."""
+    old = change.old
+    if old and old.spec.system_components.node_local_dns != change.shoot.spec.system_components.node_local_dns:
+        fixed = (each for each in old.workers if dns_needs_new_nodes(old, minor_of(version_of(old, each))))
+        if worker := next(filter(updates_in_place, fixed), None):
+            message = f"pool {quote(worker.name)} cannot take that in place below 1.34 or with IPVS; leave it as it is"
+            yield Refusal("gardener-in-place", "spec.systemComponents.nodeLocalDNS", message)
 
 
 def listed_zones_on_aws(pool: Pool, change: Change) -> Iterator[Refusal]:

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 
 from webhook.gardener.checks.change import Change, Pool, Refusal
+from webhook.gardener.completion import has_retired_old_names
 from webhook.gardener.effects import version_of
 from webhook.gardener.in_place import updates_in_place
 from webhook.model.offer import SemVer
+from webhook.model.shoot import Shoot
 from webhook.model.text import listing, quote, shorten
 
 _MAX_MINORS_BEHIND = 3
+_RETIRED = "gardener-retired-field"
+_SUCCESSORS = {"secretBindingName": "credentialsBindingName", "cloudProfileName": "cloudProfile.name"}
 
 
 def control_plane(change: Change) -> Iterator[Refusal]:
@@ -30,6 +34,23 @@ def pool(pool: Pool, change: Change) -> Iterator[Refusal]:
     if pool.stored and not follows:
         found += _step(was, version, may_skip=not updates_in_place(worker))
     yield from (pool.refuse(rule, "kubernetes.version", message) for rule, message in found)
+
+
+def retired_fields(change: Change) -> Iterator[Refusal]:
+    """`ValidateShootSpec` and `ValidateCloudProfileReference`."""
+    if has_retired_old_names(change.shoot.spec.kubernetes.version):
+        for field, successor in _SUCCESSORS.items():
+            if change.document["spec"].get(field):
+                message = f"from Kubernetes 1.34 a Shoot cannot have it; use spec.{successor} instead"
+                yield Refusal(_RETIRED, f"spec.{field}", message)
+
+
+def dropped_fields(sent: Shoot, completed: Shoot) -> Iterator[Refusal]:
+    """What an upgrade takes, and the next update refuses."""
+    is_dropped = sent.spec.cloud_profile_name and not completed.spec.cloud_profile_name
+    if is_dropped and has_retired_old_names(completed.spec.kubernetes.version):
+        message = "the upgrade drops it, and this manifest is refused the next time; use spec.cloudProfile.name instead"
+        yield Refusal(_RETIRED, "spec.cloudProfileName", message)
 
 
 def _offered(version: str, was: str, change: Change, *, is_new: bool) -> Iterator[tuple[str, str]]:
