@@ -38,9 +38,6 @@ class Landscape:
         for garden in (self.ours, self.twin):
             garden.configure(**settings)
 
-    def excuses(self, messages):
-        return False
-
     def damage(self, record):
         self.ours.stored = clone(self.ours.stored)
         self.ours.stored["metadata"].setdefault("annotations", {})[RECORD] = record

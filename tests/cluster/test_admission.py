@@ -7,7 +7,6 @@ import subprocess
 import pytest
 import yaml
 
-from dev import gardener
 from dev.control_plane import SHOOTS
 from dev.process import wait_for
 from dev.webhook import COMMAND, Webhook
@@ -27,19 +26,31 @@ from tests.support.objects import (
     pool,
     profile,
     reserved,
-    shoot,
     workers,
 )
+from tests.support.objects import real_shoot as shoot
 from webhook.cli.input.garden import connect
 from webhook.gardener.defaults import SHOOT_KUBELET
 from webhook.model.quantity import Quantity
 
 CLIENTS = {"apply": ["apply"], "server-side": ["apply", "--server-side", "--force-conflicts"], "replace": ["replace"]}
-
-
-needs_crds = pytest.mark.skipif(
-    bool(gardener.program()), reason="gardener-apiserver v1.84 has no NamespacedCloudProfile, or answers first itself"
-)
+GARDENER_SAYS = {
+    "control-plane-ha": 'Unsupported value: "region"',
+    "machine-architecture": "does not support CPU architecture",
+    "machine-type-unknown": 'Unsupported value: "m6i.lrage"',
+    "machine-type-unusable": "is unusable",
+    "machine-type-zone": "is unavailable in at least one zone",
+    "nodes-limit": "must not exceed the limit",
+    "pool-maximum-zones": "greater than or equal to the number of zones",
+    "pool-name": "Too long",
+    "pool-size": "must not be less than minimum",
+    "profile-unknown": "could not find referenced cloud profile",
+    "region-unknown": "spec.region: Unsupported value",
+    "reservation-capacity": "cannot be more than the Node's memory",
+    "zone-duplicate": "Duplicate value",
+    "zone-unknown": "zones[2]: Unsupported value",
+}
+"""The examples that its own checks refuse before ours run."""
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +61,7 @@ def plane(landscape_plane):
 @pytest.fixture(scope="module", autouse=True)
 def webhook(plane):
     flags = "--feature-gates=KubeReservedDefaults=true", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags
-    (config := plane.folder / "config.json").write_text(
-        json.dumps({"reservation": {"replaceGardenerDefault": bool(plane.gardener)}})
-    )
-    with Webhook(plane.folder, *flags, f"--config={config}") as process:
+    with Webhook(plane.folder, *flags) as process:
         plane.register(process.ready().port, plane.certificates.ca)
         plane.wait_for_webhooks()
         yield process
@@ -68,6 +76,11 @@ def ours(kubelet):
     return {key: value for key, value in kubelet.items() if (key,) not in SHOOT_KUBELET}
 
 
+def merged_status(plane):
+    """What Gardener's controller gives a NamespacedCloudProfile that adds nothing."""
+    return {"cloudProfileSpec": json.loads(plane.kubectl("get", "cloudprofile/example", "-o=json").stdout)["spec"]}
+
+
 def offline(*args):
     return subprocess.run([*COMMAND, *map(str, args)], capture_output=True, text=True)
 
@@ -79,27 +92,28 @@ def wait_for_memory(plane, manifest, expected):
     wait_for(arrived, "the profile to arrive by watch")
 
 
-@needs_crds
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*/*.yaml")), ids=lambda file: file.stem)
 def test_check_and_the_server_agree(plane, file):
-    [result] = json.loads(offline("check", file, "-o", "json", "--profiles", PROFILE_FILE).stdout)["results"]
+    flags = ["--gardener"] if plane.gardener else []
+    [result] = json.loads(offline("check", file, *flags, "-o", "json", "--profiles", PROFILE_FILE).stdout)["results"]
     status, body = plane.request("POST", f"{SHOOTS}?dryRun=All", yaml.safe_load(file.read_text()))
-    answer = json.loads(body)
-    assert (status, result["allowed"]) == ((201, True) if file.parent.name == "shoots" else (422, False))
+    answer, predicted = json.loads(body), result["object"]
+    assert (status == 201) == result["allowed"] == (file.parent.name == "shoots")
     if result["allowed"]:
-        assert answer["spec"] == result["object"]["spec"]
-        assert answer["metadata"]["annotations"] == result["object"]["metadata"]["annotations"]
+        assert workers(answer) == workers(predicted)
+        assert answer["metadata"]["annotations"][RECORD] == predicted["metadata"]["annotations"][RECORD]
+    elif plane.gardener and file.stem in GARDENER_SAYS:
+        assert (GARDENER_SAYS[file.stem] in answer["message"], "Required" in answer["message"]) == (True, False)
     else:
         causes = [(cause["field"], cause["message"]) for cause in answer["details"]["causes"]]
-        assert causes == [(each["field"], each["message"]) for each in result["findings"]]
+        assert (status, causes) == (422, [(each["field"], each["message"]) for each in result["findings"]])
 
 
-@needs_crds
 def test_kubectl_prints_each_denial_and_warning(plane):
-    bad = shoot(pool("a", "m6i.lrage"), pool("b", minimum=0, zones=ZONES), kubelet={"kubeReserved": STATIC})
+    bad = shoot(pool("a", ha="maybe"), pool("b", minimum=0, zones=ZONES), kubelet={"kubeReserved": STATIC})
     lines = plane.kubectl("create", "-f", "-", stdin=bad, check=False).stderr.splitlines()
     assert [line.rsplit(" ", 1)[1] for line in lines if line.startswith("* ")] == [
-        "[machine-type-unknown]",
+        "[ha-annotation]",
         "[ha-scale-to-zero]",
     ]
     assert any(line.startswith("Warning: ") and line.endswith("[reservation-low]") for line in lines)
@@ -115,7 +129,8 @@ def test_a_dry_run_gets_the_real_answer_and_the_audit_log_says_why(plane):
 @pytest.mark.parametrize("client", CLIENTS)
 def test_the_life_of_a_shoot(plane, client):
     def manifest(*pools, burst=1, **more):
-        return shoot(*pools, name=client, cloudProfile={"name": client}, kubelet={"registryBurst": burst}, **more)
+        reference = {"kind": "CloudProfile", "name": client}  # Without the kind, Gardener counts each PUT as a change.
+        return shoot(*pools, name=client, cloudProfile=reference, kubelet={"registryBurst": burst}, **more)
 
     def update(*pools, **more):
         return send(plane, manifest(*pools, **more), *CLIENTS[client])
@@ -156,6 +171,20 @@ def test_a_manifest_can_pin_the_computed_value(plane, client):
     assert reserved(stored) == {**XLARGE, "cpu": "70m"}
 
 
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_client_that_sends_the_stamps_value_is_told_from_gardener(plane, client):
+    def manifest(memory, *more):
+        level = memory and {"kubeReserved": {"memory": memory}}
+        return shoot(pool(), *more, name=f"stamp-{client[:5]}", kubelet=level)
+
+    assert reserved(send(plane, manifest("1Gi"), "create", "--dry-run=server")) is None
+    assert reserved(send(plane, manifest(None), *(["create"] if client == "replace" else CLIENTS[client]))) == LARGE
+    send(plane, manifest("2Gi"), *CLIENTS[client])
+    stored = send(plane, manifest("1Gi", pool("b")), *CLIENTS[client])
+    assert (reserved(stored), block(stored, "b")) == ({**LARGE, "memory": "1Gi"}, None)
+    assert reserved(send(plane, manifest(None, pool("b"), pool("c")), *CLIENTS[client]), "c") == LARGE
+
+
 def test_patches(plane):
     def patch(kind, body):
         return json.loads(
@@ -188,14 +217,16 @@ def test_a_stored_violation_locks_nothing_and_labels_do_not_call_the_webhook(pla
     assert webhook.metric("shoot_admission_requests_total") == calls
 
 
-@needs_crds
 def test_a_namespaced_profile_counts_once_it_is_reconciled(plane):
     manifest = shoot(cloudProfile={"kind": "NamespacedCloudProfile", "name": "own"})
     send(plane, namespaced_profile({"g5.*": {"cpu": "1"}}), "create")
-    assert "not reconciled" in plane.kubectl("create", "-f", "-", stdin=manifest, check=False).stderr
-    status = json.dumps({"status": {"cloudProfileSpec": profile()["spec"]}})
+    refusal = plane.kubectl("create", "-f", "-", stdin=manifest, check=False).stderr
+    assert ("does not contain any machine image" if plane.gardener else "not reconciled") in refusal
+    status = json.dumps({"status": merged_status(plane)})
     plane.kubectl("patch", "namespacedcloudprofile/own", "--subresource=status", "--type=merge", "-p", status)
     workers(manifest)["a"]["machine"]["type"] = "g5.2xlarge"
+    if plane.gardener:
+        wait_for(lambda: plane.request("POST", f"{SHOOTS}?dryRun=All", manifest)[0] == 201, "Gardener's own cache")
     assert reserved(send(plane, manifest, "create", "--dry-run=server")) == {"cpu": "1", "memory": "5Gi", "pid": "20k"}
 
     (file := plane.folder / "namespaced.json").write_text(json.dumps(manifest))
@@ -223,7 +254,7 @@ def test_audit_pages_through_the_cluster_and_only_reads(plane):
 
     done = offline("audit", "-n", "garden-fleet", "-o", "json", "--kubeconfig", reader, "--config", eks)
     summary = json.loads(done.stdout)["summary"]
-    assert (done.returncode, done.stderr, summary["shoots"], summary["stalePools"]) == (0, "", 260, 260)
+    assert (done.returncode, done.stderr, summary["shoots"], summary["poolsByAdoption"]["stale"]) == (0, "", 260, 260)
     refused = offline("audit", "--kubeconfig", plane.write_kubeconfig("nobody", {"token": "wrong"}))
     assert (refused.returncode, refused.stderr.endswith("401 Unauthorized\n")) == (2, True)
 
@@ -241,22 +272,21 @@ def test_reading_ahead_keeps_the_order_and_leaves_nothing_behind(plane, monkeypa
     assert ([each.metadata.name for each in found], caplog.messages) == (list("abcde"), [])
 
 
-@needs_crds
 def test_audit_lays_profile_files_over_those_of_the_cluster(plane):
     here = {"namespace": "garden-preview"}
-    plane.kubectl("create", "namespace", here["namespace"])
+    plane.add_project(here["namespace"])
     send(plane, profile(name="edited"), "create")
     child = namespaced_profile(parent="edited")
     child["metadata"] |= here
-    stored = send(plane, child, "create") | {"status": {"cloudProfileSpec": profile()["spec"]}}
+    stored = send(plane, child, "create") | {"status": merged_status(plane)}
     send(plane, stored, "replace", "--subresource=status")
     for kind, name in (("CloudProfile", "example"), ("CloudProfile", "edited"), ("NamespacedCloudProfile", "own")):
         send(plane, shoot(name=name, metadata=here, cloudProfile={"kind": kind, "name": name}), "create")
     (edit := plane.folder / "edit.json").write_text(json.dumps(profile({"*": {"memory": "2Gi"}}, name="edited")))
 
     done = offline("audit", "-n", here["namespace"], "-o", "json", "--kubeconfig", plane.kubeconfig, "--profiles", edit)
-    stale = {each["name"]: each["stalePools"] for each in json.loads(done.stdout)["results"]}
-    assert (done.returncode, stale) == (0, {"edited": ["a"], "example": [], "own": ["a"]})
+    stale = {each["name"]: each["pools"][0]["adoption"] for each in json.loads(done.stdout)["results"]}
+    assert (done.returncode, stale) == (0, {"edited": "stale", "example": "adopted", "own": "stale"})
 
 
 def test_quantities_are_printed_as_the_api_server_prints_them(plane):

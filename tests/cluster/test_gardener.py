@@ -1,21 +1,15 @@
-"""The simulation in `tests/support`, held to what a real gardener-apiserver stored and admitted.
-
-With `GARDENER_APISERVER` set, the fixture is compared with that server too, and with `RECORD=1` written anew.
-"""
-
-import json
-import os
+"""The simulation in `tests/support`, held to what a real gardener-apiserver stored and admitted."""
 
 import pytest
 
-from dev import ROOT, gardener
 from tests.support.garden import Garden
-from tests.support.gardener import clone
+from tests.support.gardener import clone, managed_keys
 from tests.support.kubectl import VERBS, RealShoot
-from tests.support.objects import LARGE, block, pool, shoot, workers
+from tests.support.objects import LARGE, STATIC, block, pool, workers
+from tests.support.objects import real_shoot as shoot
+from tests.support.recorded import assert_recorded, needs_gardener, recorded
 from webhook.admission.mutation import Mutation
 
-FIXTURE = ROOT / "tests/fixtures/gardener-v1.84.json"
 SIMULATED = {"failSwapOn", "imageGCHighThresholdPercent", "imageGCLowThresholdPercent", "serializeImagePulls"}
 SIMULATED |= {"kubeReserved", "maxPods", "registryBurst", "evictionHard", "maxParallelImagePulls"}
 INJECT = "inject"
@@ -32,6 +26,10 @@ def own(**kubelet):
 HISTORIES = {
     "defaults": [shoot(), own()],
     "stamp": [shoot(kubelet={"kubeReserved": {"pid": "40k"}}), shoot(kubelet={"kubeReserved": {"cpu": "1"}}), shoot()],
+    "writers": [
+        shoot(kubelet=each and {"kubeReserved": each})
+        for each in (STATIC, STATIC, None, {"memory": "1Gi"}, {"memory": "2Gi"}, {"memory": "1Gi"}, {"cpu": "1"}, None)
+    ],
     "mask-64": [shoot(kubelet={"maxPods": 64}), shoot(kubelet={"maxPods": 65}), shoot(kubelet={"maxPods": 127})],
     "mask-250": [own(maxPods=250), own(maxPods=511), shoot()],
     "capacity": [own(**BIG), own(kubeReserved={"cpu": "2"}), own(kubeReserved={"cpu": "1999m"}), shoot(kubelet=BIG)],
@@ -50,11 +48,6 @@ HISTORIES = {
     "merged": [own(maxPods=9), INJECT, own(maxPods=9, kubeReserved={"cpu": "1"}), own(maxPods=9), shoot()],
     "reordered": [shoot(pool("a"), pool("b")), INJECT, shoot(pool("b"), pool("a"))],
 }
-DIFFERENT_SINCE = {
-    **{f"pulls/{client}": "v1.84 has no maxParallelImagePulls" for client in VERBS},
-    "carried/server-side": "its server-side apply keeps the stored order of the pools",
-}
-"""Where the source that was read wins. That server also checks capacity before webhooks run: see `test_twins.py`."""
 
 
 def observed(subject, admitted):
@@ -63,7 +56,8 @@ def observed(subject, admitted):
     kubernetes = subject.stored["spec"]["kubernetes"]
     blocks = {"": kubernetes["kubelet"]} | {name: block(subject.stored, name) for name in workers(subject.stored)}
     values = {name: each and {key: each[key] for key in each.keys() & SIMULATED} for name, each in blocks.items()}
-    return {"mask": kubernetes["kubeControllerManager"]["nodeCIDRMaskSize"], "blocks": values}
+    mask = kubernetes["kubeControllerManager"]["nodeCIDRMaskSize"]
+    return {"mask": mask, "blocks": values, "managed": sorted(managed_keys(subject.stored))}
 
 
 def play(name, subject, inject):
@@ -85,20 +79,14 @@ def test_the_simulation_answers_as_gardener_did(name, client):
 
     garden = Garden(client, gardener_defaults=True, stamp=True, featureGates={"WorkerPoolValidation": False})
     garden.mutate = lambda *_: Mutation()
-    recorded = json.loads(FIXTURE.read_text())[f"{name}/{client}"]
-    assert (play(name, garden, inject) == recorded) == (f"{name}/{client}" not in DIFFERENT_SINCE)
+    assert play(name, garden, inject) == recorded("histories")[f"{name}/{client}"]
 
 
-if gardener.program():
+@needs_gardener
+def test_the_fixture_is_what_gardener_answers(landscape_plane):
+    def results(name, client):
+        subject = RealShoot(landscape_plane, client, f"{name}-{client[0]}")
+        path = "/spec/provider/workers/0/kubernetes"
+        return play(name, subject, lambda value: subject.patch({"op": "add", "path": path, "value": value}))
 
-    def test_the_fixture_is_what_gardener_answers(landscape_plane):
-        def results(name, client):
-            subject = RealShoot(landscape_plane, client, f"{name}-{client[0]}")
-            path = "/spec/provider/workers/0/kubernetes"
-            return play(name, subject, lambda value: subject.patch({"op": "add", "path": path, "value": value}))
-
-        found = {f"{name}/{client}": results(name, client) for name in HISTORIES for client in VERBS}
-        if os.environ.get("RECORD"):
-            lines = (f"{json.dumps(key)}: {json.dumps(value, sort_keys=True)}" for key, value in found.items())
-            FIXTURE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-        assert found == json.loads(FIXTURE.read_text())
+    assert_recorded("histories", {f"{name}/{client}": results(name, client) for name in HISTORIES for client in VERBS})

@@ -9,7 +9,9 @@ from dev.control_plane import NAMESPACE
 from dev.webhook import COMMAND, Webhook
 from tests.support import gardener
 from tests.support.kubectl import VERBS, RealShoot
-from tests.support.objects import namespaced_profile, pool, shoot, workers
+from tests.support.objects import namespaced_profile, pool, workers
+from tests.support.objects import real_shoot as shoot
+from tests.support.recorded import needs_gardener
 
 VOLUME = {"volume": {"type": "gp3", "size": "50Gi"}}
 
@@ -26,9 +28,7 @@ def cluster(landscape_plane):
 
 def plan(plane, *documents, flags=(), status=0, kubeconfig=None):
     command = [*COMMAND, "plan", "-", "-o", "json", f"--kubeconfig={kubeconfig or plane.kubeconfig}", *flags]
-    done = subprocess.run(
-        command, input=json.dumps(list(map(plane.adapted, documents))), capture_output=True, text=True
-    )
+    done = subprocess.run(command, input=json.dumps(documents), capture_output=True, text=True)
     assert done.returncode == status, done.stderr + done.stdout
     return json.loads(done.stdout)["shoots"][0] if status < 2 else done.stderr
 
@@ -63,6 +63,21 @@ def test_a_denial_keeps_its_rule_and_its_field(cluster):
     ]
 
 
+def test_a_missing_profile_is_a_denial(cluster):
+    [finding] = plan(cluster, shoot(pool(**VOLUME), cloudProfile={"name": "none"}), status=1)["findings"]
+    assert (finding["action"], '"none"' in finding["message"]) == ("deny", True)
+
+
+@needs_gardener
+def test_the_server_judges_what_the_model_leaves_to_it(cluster):
+    assert RealShoot(cluster, "apply", "judged").offer(shoot(pool(**VOLUME)))
+    for mistake, says in (({"taints": [{"key": "a", "effect": "No"}]}, '"No"'), ({"nonsense": 1}, "unknown field")):
+        manifest = shoot(pool(**VOLUME, **mistake), name="judged")
+        modelled, real = plan(cluster, manifest, flags=["--dry-run=client"]), plan(cluster, manifest, status=1)
+        assert (modelled["unjudged"], real["unjudged"]) == ([f"spec.provider.workers[0].{next(iter(mistake))}"], [])
+        assert says in real["findings"][0]["message"]
+
+
 def test_a_reader_can_plan_on_the_client(cluster):
     resources = "--resource=shoots,cloudprofiles"
     cluster.kubectl("create", "clusterrole", "reader", "--verb=get", resources)
@@ -76,8 +91,6 @@ def test_a_reader_can_plan_on_the_client(cluster):
 
 
 def test_a_namespaced_profile_in_git_finds_its_parent(cluster):
-    if cluster.gardener:
-        pytest.skip("it is too old for NamespacedCloudProfiles")
     own = namespaced_profile(machineTypes=[{"name": "custom", "cpu": "4", "memory": "16Gi"}])
     user = shoot(pool(type="custom", **VOLUME), pool("b", **VOLUME), cloudProfile={"kind": own["kind"], "name": "own"})
     assert plan(cluster, own, user, flags=["--dry-run=client"])["allowed"]

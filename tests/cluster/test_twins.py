@@ -17,16 +17,16 @@ HISTORIES = int(os.environ.get("TWIN_HISTORIES", 3))
 class Landscape:
     """One configuration for each history. Only Shoots with its label reach its mutator; all reach its validator."""
 
-    def __init__(self, plane, seed):
+    def __init__(self, plane, seed, replace):
         self.plane, self.was_damaged = plane, False
         self.settings = random_settings(random.Random(seed)) | {"on": True, "rules": {}}
         self.settings["reservation"] |= {
             "mode": ["Initial", "Auto", "Recreate"][seed // 3 % 3],
-            "replaceGardenerDefault": True,
+            "replaceGardenerDefault": replace,
         }
         client = list(VERBS)[seed % 3]
-        self.ours = RealShoot(plane, client, f"ours-{seed}", {"mutate": "true"})
-        self.twin = RealShoot(plane, client, f"twin-{seed}")
+        self.ours = RealShoot(plane, client, f"ours-{seed}-{replace:d}", {"mutate": "true"})
+        self.twin = RealShoot(plane, client, f"twin-{seed}-{replace:d}")
         self.set_overrides({})
 
     def config(self):
@@ -54,14 +54,11 @@ class Landscape:
                 assert self.ours.patch({"op": "add", **each})
             self.was_damaged = True
 
-    def excuses(self, messages):
-        """Before v1.133, Gardener checks capacity before webhooks run, against the values that we would replace."""
-        return bool(self.plane.gardener) and "capacity" in str(messages)
-
 
 @pytest.mark.parametrize("seed", range(HISTORIES))
-def test_the_twins(landscape_plane, seed):
-    plane, landscape = landscape_plane, Landscape(landscape_plane, seed)
+@pytest.mark.parametrize("replace", [False, True])
+def test_the_twins(landscape_plane, seed, replace, record_property):
+    plane, landscape = landscape_plane, Landscape(landscape_plane, seed, replace)
     (config := plane.folder / f"twins-{seed}.json").write_text(json.dumps(landscape.config()))
     with Webhook(
         plane.folder, f"--config={config}", f"--kubeconfig={plane.kubeconfig}", *plane.certificates.flags
@@ -70,3 +67,4 @@ def test_the_twins(landscape_plane, seed):
         plane.wait_for_webhooks()
         twins = Twins(seed, landscape.ours, landscape.twin, landscape)
         assert twins.run(steps=int(os.environ.get("TWIN_STEPS", 15))) > 0, landscape.twin.warnings
+        record_property("updates", twins.updates)

@@ -1,176 +1,195 @@
-"""`plan`'s model of Gardener, held to what a real gardener-apiserver answered to generated changes.
-
-With `GARDENER_APISERVER` set, the fixture is compared with that server too, and with `RECORD=1` written anew.
-"""
+"""`plan`'s model of Gardener, held to what the real one answered, and to the pools that its `Key` gives a new hash."""
 
 import json
 import os
-import random
-import time
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import cache
 
 import pytest
 
-from dev import ROOT, gardener
+from dev import gardenlet
 from dev.control_plane import ControlPlane
-from tests.support.gardener import clone
-from tests.support.objects import A, B, config, pool, profile, shoot, submission
+from dev.process import wait_for
+from tests.gardener.changes import EDITS, STORED, Edit, cloud_profiles
+from tests.support import gardener as simulation
+from tests.support.objects import config, workers
+from tests.support.recorded import assert_recorded, needs_gardener, recorded
+from webhook.admission.submission import Submission
+from webhook.gardener.checks.fields import POOL
+from webhook.model.profile_reader import read_profile
+from webhook.model.profile_set import ProfileSet
+from webhook.model.shoot import Shoot
 from webhook.planning.landscape import Landscape
 
-FIXTURE = ROOT / "tests/fixtures/gardener-verdicts-v1.84.json"
-SEEDS = range(400)
-PAST = "2020-01-01T00:00:00Z"
-CONTAINERD = [{"name": "containerd"}]
-VERSIONS = [
-    "1.24.9",
-    "1.26.1",
-    "1.26.5",
-    "1.27.2",
-    "1.27.4",
-    "1.27.6",
-    "1.28.2",
-    "1.28.3",
-    "1.99.0",
-    "1.27",
-    "1.28",
-    "1.9",
-]
-IMAGES = [
-    {"name": name, "version": version}
-    for name in ("linux", "other")
-    for version in ("7.0.0", "7.1.0", "7.2.0", "8.0.0")
-]
-IMAGES += [
-    {"name": "linux"},
-    {"name": "other"},
-    {"name": "linus", "version": "7.1.0"},
-    {"name": "linux", "version": "9.9.9"},
-]
+PROFILES = ProfileSet(map(read_profile, cloud_profiles(expired=True)))
+LANDSCAPE = Landscape(config(on=False), datetime(2027, 1, 1, tzinfo=UTC))
+ALWAYS_JUDGED = ("machine.type", "machine.image.version", "minimum", "maximum")
+POOL_KEYS = os.environ.get("GARDENER_POOL_KEYS")
+
+both_ways = pytest.mark.parametrize("over", ["manifest", "dump"])
 
 
-def cloud_profile(expired):
-    def version(number, classification=None, expires=False, **more):
-        found = {"version": number, **more, **({"classification": classification} if classification else {})}
-        return found | ({"expirationDate": PAST} if expires and expired else {})
-
-    both = {
-        "architectures": ["amd64", "arm64"],
-        "cri": [{"name": "containerd", "containerRuntimes": [{"type": "gvisor"}]}],
-    }
-    versions = [version("1.28.3", "preview"), version("1.28.2", "supported"), version("1.27.6", "supported")]
-    versions += [version(each, "deprecated", expires=True) for each in ("1.27.4", "1.26.1")]
-    linux = [version("8.0.0", "preview", **both), version("7.2.0", **both), version("7.1.0", cri=CONTAINERD)]
-    found = profile(
-        kubernetes={"versions": [*versions, version("1.26.5"), version("1.24.9")]},
-        machineImages=[
-            {"name": "linux", "versions": [*linux, version("7.0.0", "deprecated", expires=True, **both)]},
-            {"name": "other", "versions": [version("7.2.0", cri=CONTAINERD)]},
-        ],
-        volumeTypes=[
-            {"name": "gp3", "class": "standard"},
-            {"name": "io1", "class": "premium", "minSize": "100Gi"},
-            {"name": "gone", "class": "standard", "usable": False},
-            {"name": "local", "class": "standard"},
-        ],
-    )
-    found["spec"]["regions"][0]["zones"][1]["unavailableVolumeTypes"] = ["local"]
-    return clone(found)
-
-
-def worker(name, **more):
-    machine = {"architecture": "amd64", "image": {"name": "linux", "version": "7.1.0"}}
-    return pool(name, machine=machine, volume={"type": "gp3", "size": "50Gi"}, cri={"name": "containerd"}) | more
-
-
-def stored_manifest(index):
-    first = worker("a", zones=[A, B][: 1 + index % 2])
-    first["machine"]["image"]["version"] = ["7.1.0", "7.0.0", "7.2.0"][index % 3]
-    second = worker("b", **({"kubernetes": {"version": "1.26.1"}} if index % 4 == 1 else {}))
-    return shoot(first, second, name=f"s{index}", kubernetes={"version": ["1.27.6", "1.27.4", "1.26.5"][index // 4]})
-
-
-def change(seed):
-    """The earlier manifest, or None; and the new one."""
-    rng = random.Random(seed)
-    old = stored_manifest(seed % 12)
-    new = clone(old)
-    spec = new["spec"]
-    if rng.random() < 0.25:
-        spec["provider"]["workers"].append(worker("c"))
-    for _ in range(rng.choice([1, 1, 2])):
-        one = rng.choice(spec["provider"]["workers"][-1:] * 2 + spec["provider"]["workers"])
-        target, key, values = rng.choice(
-            [
-                (spec["kubernetes"], "version", VERSIONS),
-                (spec["kubernetes"], "version", VERSIONS),
-                (one, "kubernetes", [{"version": each} for each in VERSIONS]),
-                (one["machine"], "image", IMAGES),
-                (one["machine"], "image", IMAGES),
-                (one, "machine", [{"type": "m7g.xlarge", "architecture": "arm64", "image": each} for each in IMAGES]),
-                (
-                    one,
-                    "cri",
-                    [{"name": "containerd", "containerRuntimes": [{"type": each}]} for each in ("gvisor", "kata")],
-                ),
-                (one["volume"], "type", ["gp3", "io1", "gone", "local", "gp9"]),
-                (one["volume"], "size", ["20Gi", "200Gi", "50G", "1Ti", "51200Mi"]),
-                (one, "maxSurge", [0, 2, -1, "25%", "0%", "200%", "two"]),
-                (one, "maxUnavailable", [0, 1, "100%", "101%"]),
-                (spec["kubernetes"], "kubelet", [{"maxPods": each} for each in (30, 100, 128, 200, 300)]),
-                (spec["kubernetes"], "kubeControllerManager", [{"nodeCIDRMaskSize": each} for each in (23, 24, 26)]),
-                (spec["provider"], "type", ["aws", "gcp"]),
-            ]
-        )
-        target[key] = clone(rng.choice(values))
-    if rng.random() < 0.3:
-        new["metadata"]["name"], old = "new", None
-    return old, new
-
-
-def outcome(document):
-    """What was completed, or None for a refusal."""
-    if document is None:
-        return None
-    kubernetes, pools = document["spec"]["kubernetes"], document["spec"]["provider"]["workers"]
-    images = [" ".join(each["machine"]["image"][key] for key in ("name", "version")) for each in pools]
+def completions(document):
+    kubernetes, pools = document["spec"]["kubernetes"], workers(document).values()
+    machines = ["{image[name]}:{image[version]}:{architecture}".format(**each["machine"]) for each in pools]
     versions = [each.get("kubernetes", {}).get("version", "-") for each in pools]
-    return ", ".join(
-        [kubernetes["version"], f"/{kubernetes['kubeControllerManager']['nodeCIDRMaskSize']}", *images, *versions]
-    )
+    mask, name = kubernetes["kubeControllerManager"]["nodeCIDRMaskSize"], document["spec"].get("cloudProfileName", "-")
+    return " ".join([kubernetes["version"], f"/{mask}", name, *machines, *versions])
 
 
-def modelled(seed):
-    old, new = change(seed)
-    landscape = Landscape(config(featureGates={"WorkerPoolValidation": False}), datetime(2027, 1, 1, tzinfo=UTC))
-    preview = landscape.apply(submission(new, old, cloud_profile(expired=True)))
-    return outcome(None if preview.rulings else preview.mutated.shoot.document()), preview.rulings
+@cache
+def planned(over):
+    def plan(edit):
+        old, new = edit.manifests()
+        old = old and Shoot.of(recorded("stored")[edit.stored] if over == "dump" else old)
+        new = Shoot.of(new)
+        return LANDSCAPE.apply(
+            Submission(new, PROFILES.get(new.profile_ref), old, old and PROFILES.get(old.profile_ref))
+        )
+
+    return [(edit, plan(edit), recorded("verdicts")[str(edit)]) for edit in EDITS]
 
 
-DIFFERENT_SINCE = (76, 80, 140, 203)
-"""An expired image for a new pool, or as a downgrade. v1.84 admits both; `validateMachineImagesConstraints` no more."""
+def admitted(over):
+    return [(edit, preview, answer) for edit, preview, answer in planned(over) if "refused" not in answer]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_model_answers_as_gardener_did(seed):
-    found, rulings = modelled(seed)
-    assert (found == json.loads(FIXTURE.read_text())[str(seed)]) == (seed not in DIFFERENT_SINCE), (found, rulings)
+def denials(preview):
+    return [each for each in preview.rulings if each.action == "deny"]
 
 
-if gardener.program():
+def concerns(path, other):
+    return path.startswith(other) or other.startswith(path)
 
-    def test_the_fixture_is_what_gardener_answers(tmp_path):
-        def apply(document, *flags):
-            done = plane.kubectl("apply", *flags, "-o", "json", "-f", "-", stdin=document, check=not flags)
-            return None if done.returncode else json.loads(done.stdout)
 
-        with ControlPlane(tmp_path, with_gardener=True) as plane:
-            apply(cloud_profile(expired=False))
-            time.sleep(1)  # Its plugins read profiles from a cache.
-            for index in range(12):
-                apply(stored_manifest(index))
-            apply(cloud_profile(expired=True))
-            time.sleep(1)
-            found = {str(seed): outcome(apply(change(seed)[1], "--dry-run=server")) for seed in SEEDS}
-        if os.environ.get("RECORD"):
-            FIXTURE.write_text(json.dumps(found, indent=0) + "\n")
-        assert found == json.loads(FIXTURE.read_text())
+@both_ways
+def test_nothing_that_gardener_takes_is_refused_in_its_name(over):
+    """The provider's own webhook does not run beside it."""
+
+    def is_the_providers(ruling):
+        fixed_on_aws = ruling.rule == "gardener-in-place" and ruling.field.endswith(("providerConfig", "dataVolumes"))
+        return fixed_on_aws or ruling.rule.startswith("gardener-aws-")
+
+    wrong = {
+        str(edit): each.text
+        for edit, preview, _ in admitted(over)
+        for each in denials(preview)
+        if each.rule.startswith("gardener-") and not is_the_providers(each)
+    }
+    assert wrong == {}
+
+
+@both_ways
+def test_each_refusal_is_foreseen_or_its_path_is_unjudged(over):
+    missed = {
+        str(edit): answer["refused"]
+        for edit, preview, answer in planned(over)
+        if "refused" in answer
+        and not denials(preview)
+        and not any(concerns(edit.path, each) for each in preview.unjudged)
+    }
+    assert missed == {}
+
+
+@both_ways
+def test_nothing_is_unjudged_but_what_an_edit_touches(over):
+    def is_needless(edit, path):
+        return edit.field in ALWAYS_JUDGED or not (concerns(edit.path, path) or edit.field in follow_from_others)
+
+    follow_from_others = ("name", "updateStrategy", "spec.kubernetes.version", "spec.cloudProfile")
+    updates = [(edit, preview) for edit, preview, _ in admitted(over) if not edit.creates]
+    assert {str(edit): path for edit, preview in updates for path in preview.unjudged if is_needless(edit, path)} == {}
+
+
+@both_ways
+def test_versions_are_completed_as_gardener_did(over):
+    found = {str(edit): completions(preview.mutated.shoot.document()) for edit, preview, _ in admitted(over)}
+    assert found == {str(edit): answer["completed"] for edit, _, answer in admitted(over)}
+
+
+@both_ways
+def test_plan_and_the_simulation_roll_the_pools_that_get_a_new_key(over):
+    """An operation rolls through the status, which only gardenlet writes."""
+    updates = [each for each in admitted(over) if not each[0].creates and each[0].field != "metadata.annotations"]
+    expected = {str(edit): answer["rolled"] for edit, _, answer in updates}
+    assert {
+        str(edit): sorted(each.name for each in plan.effects() if each.rolls) for edit, plan, _ in updates
+    } == expected
+
+    def simulated(submission):
+        return sorted(
+            simulation.replaced(submission.old.document(), submission.shoot.document(), simulation.key_inputs)
+        )
+
+    assert {str(edit): simulated(preview.mutated) for edit, preview, _ in updates} == expected
+
+
+def test_the_known_fields_are_gardeners_and_each_is_edited():
+    assert recorded("fields")["worker"] == POOL
+    edited = {name for edit in EDITS if edit.pool is not None for name in edit.field.split(".")}
+    assert POOL.keys() | POOL["kubernetes"]["kubelet"].keys() <= edited
+    assert len({str(each) for each in EDITS}) == len(EDITS) == len(recorded("verdicts"))
+
+
+def schema_fields(plane):
+    schemas = json.loads(plane.request("GET", "/openapi/v3/apis/core.gardener.cloud/v1beta1")[1])["components"][
+        "schemas"
+    ]
+
+    def fields(schema, known):
+        schema = schema.get("items", schema)
+        schema = schemas[schema.get("allOf", [schema])[0]["$ref"].rpartition("/")[2]] if known else {}
+        return {name: fields(each, known.get(name)) for name, each in schema.get("properties", {}).items()}
+
+    return fields({"$ref": next(name for name in schemas if name.endswith("v1beta1.Worker"))}, POOL)
+
+
+def steady(stored):
+    """Without what differs from run to run."""
+    metadata = {key: stored["metadata"][key] for key in ("name", "namespace", "generation", "annotations", "labels")}
+    managers = [each | {"time": None} for each in stored["metadata"]["managedFields"]]
+    return stored | {"metadata": metadata | {"managedFields": managers}}
+
+
+@needs_gardener
+@pytest.mark.skipif(not POOL_KEYS, reason="GARDENER_POOL_KEYS is not set")
+def test_the_fixtures_are_what_gardener_answers(tmp_path):
+    def apply(document, *flags):
+        return plane.kubectl(
+            "apply", *flags, "-o=json", "--show-managed-fields", "-f", "-", stdin=document, check=not flags
+        )
+
+    def offer(expired, probe):
+        for each in cloud_profiles(expired):
+            apply(each)
+        wait_for(lambda: bool(apply(probe.manifests()[1], "--dry-run=server").returncode) == expired, "its cache")
+
+    def answer(edit):
+        done = apply(edit.manifests()[1], "--dry-run=server")
+        if done.returncode:
+            error = " ".join(line for line in done.stderr.splitlines() if not line.startswith("Warning"))
+            return {
+                "refused": sorted({*re.findall(r'(?:[:*,] |\[|field ")((?:spec|metadata)\.[\w.\[\]/-]+)[:"]', error)})
+            }
+        before, after = stored[edit.stored], json.loads(done.stdout)
+        keys = subprocess.check_output([POOL_KEYS], input=json.dumps(before) + done.stdout, text=True)
+        old, new = map(json.loads, keys.splitlines())
+        rolled = [] if edit.creates else sorted(name for name in old.keys() & new if old[name] != new[name])
+        return {"completed": completions(after), "rolled": rolled}
+
+    with ControlPlane(
+        tmp_path, with_gardener=True, gardener_flags=["--feature-gates=InPlaceNodeUpdates=true"]
+    ) as plane:
+        probe = Edit("capable-34", None, "spec.kubernetes.version", "1.34.3", creates=True)
+        offer(False, probe)
+        stored = {name: json.loads(apply(manifest).stdout) for name, manifest in STORED.items()}
+        for each in stored.values():
+            gardenlet.reconcile(plane, each)
+        offer(True, probe)
+        assert_recorded("fields", {"worker": schema_fields(plane)})
+        assert_recorded("stored", {name: steady(each) for name, each in stored.items()})
+        with ThreadPoolExecutor(3) as threads:
+            assert_recorded("verdicts", dict(zip(map(str, EDITS), threads.map(answer, EDITS), strict=True)))

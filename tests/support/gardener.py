@@ -111,22 +111,27 @@ def _minor(shoot, worker):
     return version.split(".")[:2]
 
 
-def node_hashes(shoot):
-    """Per pool, all that replaces its nodes on AWS when it changes."""
-    dns = shoot["spec"].get("systemComponents", {}).get("nodeLocalDNS", {}).get("enabled", False)
-    return {
-        worker["name"]: (
-            worker["machine"],
-            worker.get("volume"),
-            worker.get("dataVolumes"),
-            _minor(shoot, worker),
-            dns and _minor(shoot, worker) < ["1", "34"],
-            *(effective(shoot, worker).get(key) for key in ("kubeReserved", "evictionHard", "cpuManagerPolicy")),
-        )
-        for worker in _pools(shoot)
-    }
+def key_inputs(shoot, worker):
+    """What Gardener's `Key` hashes."""
+    dns = _below(shoot, "spec", "systemComponents", "nodeLocalDNS").get("enabled", False)
+    proxy, kubelet = _below(shoot, "spec", "kubernetes", "kubeProxy"), effective(shoot, worker)
+    ipvs = proxy.get("mode") == "IPVS" and proxy.get("enabled", True)
+    reserved = kubelet.get("kubeReserved")
+    return (
+        worker["machine"]["type"],
+        *(_below(worker, "machine", "image").get(key) for key in ("name", "version")),
+        *(_below(worker, "volume").get(key) for key in ("type", "size")),
+        _minor(shoot, worker),
+        dns and (ipvs or _minor(shoot, worker) < ["1", "34"]),
+        reserved and {key: (amount(text), str(text).endswith("i")) for key, text in reserved.items()},
+        *(kubelet.get(key) for key in ("evictionHard", "cpuManagerPolicy")),
+    )
 
 
-def replaced(before, after):
-    old, new = node_hashes(before), node_hashes(after)
+def aws_inputs(shoot, worker):
+    return key_inputs(shoot, worker), _below(worker, "volume").get("encrypted"), worker.get("dataVolumes")
+
+
+def replaced(before, after, inputs=aws_inputs):
+    old, new = ({each["name"]: inputs(shoot, each) for each in _pools(shoot)} for shoot in (before, after))
     return {name for name in old.keys() & new.keys() if old[name] != new[name]}

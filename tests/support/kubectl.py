@@ -14,7 +14,7 @@ class RealShoot:
 
     def offer(self, manifest):
         manifest = clone(manifest)
-        manifest["metadata"] |= {"name": self.name, "labels": self.labels}
+        manifest["metadata"] |= {"name": self.name} | ({"labels": self.labels} if self.labels else {})
         verb = ["create"] if self.client == "put" and not self.stored else VERBS[self.client]
         return self._store(*verb, "-f", "-", stdin=manifest)
 
@@ -22,7 +22,7 @@ class RealShoot:
         return self._store("patch", "shoot", self.name, "--type=json", "-p", json.dumps(operations))
 
     def _store(self, *args, stdin=None):
-        done = self.plane.kubectl(*args, "-o", "json", stdin=stdin, check=False)
+        done = self.plane.kubectl(*args, "-o", "json", "--show-managed-fields", stdin=stdin, check=False)
         self.warnings = done.stderr.splitlines()
         if done.returncode == 0:
             self.stored = json.loads(done.stdout)

@@ -8,8 +8,8 @@ that the pool uses: then a warning names the pool. Sending the same thing again 
 import json
 import random
 
-from tests.support.gardener import STAMP, amount, clone, effective, replaced
-from tests.support.objects import RECORD, REFRESH, ROLLOUT, block, pool, shoot, workers
+from tests.support.gardener import STAMP, amount, clone, effective, managed_keys, replaced
+from tests.support.objects import RECORD, REFRESH, ROLLOUT, block, pool, real_shoot, workers
 
 TYPES = ["t3.nano", "t3.small", "m6i.large", "m6i.xlarge", "r6i.4xlarge"]
 NANO = {"name": "t3.nano", "cpu": "2", "gpu": "0", "memory": "1280Mi"}
@@ -80,7 +80,7 @@ class Twins:
     def __init__(self, seed, ours, twin, landscape, name="s"):
         self.rng, self.ours, self.twin, self.landscape = random.Random(seed), ours, twin, landscape
         kubernetes = {"version": "1.32.9", "kubeControllerManager": {"nodeCIDRMaskSize": 24}}
-        self.manifest = shoot(self._new_pool("a"), self._new_pool("b"), name=name, kubernetes=kubernetes)
+        self.manifest = real_shoot(self._new_pool("a"), self._new_pool("b"), name=name, kubernetes=kubernetes)
         self.export = None
         """If set, the user keeps an edited export in place of the manifest."""
         self.unseen = set()
@@ -108,7 +108,7 @@ class Twins:
         self.updates += 1
         self.log.append(json.dumps(export or manifest))
         if not self.ours.offer(export or manifest):
-            excused = uses or self._holds_more_than_its_twin(manifest) or self.landscape.excuses(self.ours.warnings)
+            excused = uses or self._holds_more_than_its_twin(manifest)
             assert excused, f"promise 3: {self.ours.warnings}"
             self.over = True
             return
@@ -121,6 +121,8 @@ class Twins:
             assert asked or name in uses or self._was_refilled(before, name, asks), f"promise 2: {name}"
             warned = any(f'pool "{name}": its nodes will be' in each for each in warnings)
             assert warned or self._is_unseen(name), f"no warning: {name}"
+        if not self.twin.offer(manifest):
+            return  # Gardener can refuse what it has just taken, with or without us.
         admitted, again = self.ours.offer(export or manifest), self.ours.stored
         if self._may_differ():
             self.over = not admitted or again["spec"] != after["spec"]
@@ -183,7 +185,10 @@ class Twins:
 
     def _check_new_pools(self, before):
         settings, reserved = self.landscape.settings, level(self.ours.stored).get("kubeReserved", {})
-        open_to_us = not reserved or (settings["reservation"]["replaceGardenerDefault"] and reserved == STAMP)
+        is_stamp = reserved.get("memory") == STAMP["memory"] and "memory" not in managed_keys(self.ours.stored)
+        open_to_us = (
+            not reserved or is_stamp or (settings["reservation"]["replaceGardenerDefault"] and reserved == STAMP)
+        )
         if settings["on"] and settings["reservation"]["mode"] not in ("Off", "Withdraw") and open_to_us:
             for name, worker in workers(self.ours.stored).items():
                 if (not before or name not in workers(before)) and "nothing computed" not in str(self.ours.warnings):
