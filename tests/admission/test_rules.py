@@ -413,6 +413,25 @@ def test_the_system_pool_is_ha_by_policy(infer, system, found):
     assert all(denials[rule].endswith(text) for rule, text in found.items()), denials
 
 
+@pytest.mark.parametrize("hider", ["ha-minimum", "pool-maximum-zones"])
+def test_an_empty_zone_is_not_hidden_by_a_rule_that_does_not_deny(hider):
+    short = ha_pool("b", minimum=1, maximum=2, **NO_SYSTEM) if hider == "ha-minimum" else spread(2)
+    rulings = judge(shoot(pool(), short), rules={hider: "off", "reservation-low": "off"})
+    assert [each.rule for each in rulings] == ["zone-without-nodes"]
+
+
+def test_a_tenant_cannot_hide_an_odd_override_behind_other_machine_types():
+    def findings(others):
+        names = [*(f"{index:050}" for index in range(others)), "zz"]
+        types = [{"name": name, "cpu": 8, "memory": "64Gi"} for name in names]
+        own = read_profile(namespaced_profile({"zz": {"memory": "100Mi"}}, machineTypes=types))
+        rulings = Validator(config()).judge_profile(own.merged_with(read_profile(profile())), lambda: None, TODAY)
+        return [(each.rule, each.field) for each in rulings]
+
+    assert findings(255) == [("profile-override-odd", ANNOTATION)]
+    assert findings(600) == [("profile-override-odd", "spec.machineTypes")]
+
+
 def test_a_shoot_is_told_of_a_machine_type_without_a_unit():
     slip = profile(machineTypes=[{"name": "m6i.large", "cpu": 2, "memory": 8}])
     assert [each.text for each in judge(shoot(), None, slip)] == [

@@ -159,6 +159,7 @@ WINDOW = "in the maintenance window, 22:00 to 23:00 UTC"
         ({OPERATION: "rollout-workers=b"}, "now", "resize", "replace"),
         ({OPERATION: "rotate-ca-start-without-workers-rollout"}, "now", "resize", "keep"),
         ({OPERATION: "maintain"}, "now", "may-replace", "may-replace"),
+        ({OPERATION: "retry"}, WINDOW, "resize", "keep"),
         ({OPERATION: "force-in-place-update"}, WINDOW, "resize", "keep"),
         ({LATER: "rotate-credentials-start"}, WINDOW, "replace", "replace"),
         ({LATER: "reconcile; rollout-workers=b"}, WINDOW, "resize", "replace"),
@@ -188,6 +189,25 @@ def test_an_operation_that_stays_in_git_may_act_again(plan, key):
     both = manifest(worker(), worker("b"), annotations={key: "rollout-workers=b"})
     assert actions(plan(both, both, "--fail-on-disruption", status=3)) == {"a": "keep", "b": "may-replace"}
     assert actions(plan(both, dump(manifest(worker(), worker("b")), last=both))) == {"a": "keep", "b": "replace"}
+
+
+def test_a_reconcile_that_stays_in_git_is_a_change(plan):
+    both = manifest(maintenance=CONFINED, annotations={OPERATION: "reconcile"})
+    [found] = plan(both, both).data["shoots"]
+    assert (found["action"], found["takesEffect"]) == ("update", "now")
+
+
+def test_a_shoot_that_stays_as_it_is_is_not_refused_for_its_profile(plan, write):
+    stored, lowered = manifest(worker(minimum=3)), write("p.yaml", profile(limits={"maxNodesTotal": 2}))
+    assert plan(stored, stored, profiles=lowered).data["shoots"][0]["action"] == "unchanged"
+    assert denials(plan(manifest(worker(minimum=3, maximum=4)), stored, profiles=lowered, status=1)) == [
+        "gardener-capacity"
+    ]
+
+
+@pytest.mark.parametrize("old", [manifest(worker(kubernetes={"version": 1.33})), manifest(annotations=["a"])])
+def test_a_change_can_repair_a_field_of_the_wrong_type(plan, old):
+    assert plan(manifest(worker(kubernetes={"version": "1.33.5"})), old).data["shoots"][0]["allowed"]
 
 
 IDENTITY = {"zoned": True, "identity": {"name": "one", "resourceGroup": "rg"}, "networks": {"workers": "10.0.0.0/16"}}

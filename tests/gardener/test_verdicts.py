@@ -27,6 +27,7 @@ from webhook.planning.landscape import Landscape
 PROFILES = ProfileSet(map(read_profile, cloud_profiles(expired=True)))
 LANDSCAPE = Landscape(config(on=False), datetime(2027, 1, 1, tzinfo=UTC))
 ALWAYS_JUDGED = ("machine.type", "machine.image.version", "minimum", "maximum")
+OURS_ALONE = ("ha-zones", "ha-minimum", "ha-scale-to-zero", "zone-removed", "gardener-aws-volume")
 POOL_KEYS = os.environ.get("GARDENER_POOL_KEYS")
 
 both_ways = pytest.mark.parametrize("over", ["manifest", "dump"])
@@ -84,11 +85,16 @@ def test_nothing_that_gardener_takes_is_refused_in_its_name(over):
 
 @both_ways
 def test_each_refusal_is_foreseen_or_its_path_is_unjudged(over):
+    def is_foreseen(preview, refused):
+        """Gardener may name a field beside ours."""
+        fields = [each.field.rpartition(".")[0] for each in denials(preview) if each.rule not in OURS_ALONE]
+        return any(concerns(field, each) for field in fields for each in refused)
+
     missed = {
         str(edit): answer["refused"]
         for edit, preview, answer in planned(over)
         if "refused" in answer
-        and not denials(preview)
+        and not is_foreseen(preview, [edit.path, *answer["refused"]])
         and not any(concerns(edit.path, each) for each in preview.unjudged)
     }
     assert missed == {}

@@ -7,10 +7,11 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from webhook.admission.registry import RULES
 from webhook.admission.reservation.requests import Pools, read_requests
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import SHOOT_KUBELET, stamped
-from webhook.model.config import Config, Mode
+from webhook.model.config import Action, Config, Mode
 from webhook.model.keys import MANAGED, Path
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
@@ -134,6 +135,9 @@ class Context:
         """Where a reserved value is set: at Shoot level, if the pool inherits it or only holds our copy of it."""
         inherited = pool.worker.kubelet is None or ((owned := self.owned(pool, key)) and not owned.computed)
         return f"{SHOOT_BLOCK if inherited else f'{pool.path}.kubernetes.kubelet'}.kubeReserved.{key}"
+
+    def denies(self, rule_id: str) -> bool:
+        return RULES[rule_id].action(self.config) is Action.DENY
 
     def zones_open_to(self, pool: Pool) -> list[str]:
         """The first zones that have the pool's machine type, and that it does not list yet."""

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
+from webhook.model.record import RECORD_ANNOTATION
 from webhook.model.settings import dig
+from webhook.model.shoot import Shoot
 
 Json: TypeAlias = dict[str, Any]
 
@@ -57,6 +59,13 @@ def applied(stored: Json, last: Json, manifest: Json) -> Json:
     }
     copy: Json = msgspec.json.decode(msgspec.json.encode(merged))
     return copy
+
+
+def content(shoot: Shoot) -> tuple[Any, ...]:
+    """What a change of a Shoot is about."""
+    bookkeeping = (LAST_APPLIED, RECORD_ANNOTATION, "shoot.gardener.cloud/tasks")
+    annotations = {key: value for key, value in shoot.metadata.annotations.items() if key not in bookkeeping}
+    return shoot.document().get("spec"), shoot.metadata.labels, annotations
 
 
 def merge_patch(before: Json, after: Json) -> Json:

@@ -17,7 +17,7 @@ def operations(shoot: Shoot, annotation: str = OPERATION) -> set[str]:
 
 def reconciles_at_once(shoot: Shoot) -> bool:
     """`mustIncreaseGeneration`, also for a Shoot that confines its rollouts. A maintenance ends in `reconcile`."""
-    return any(each.startswith(("reconcile", "retry", "rotate-", ROLLOUT, MAINTAIN)) for each in operations(shoot))
+    return any(each.startswith(("reconcile", "rotate-", ROLLOUT, MAINTAIN)) for each in operations(shoot))
 
 
 def rolled_pools(old: Shoot, shoot: Shoot, annotation: str = OPERATION) -> Mapping[str, str]:

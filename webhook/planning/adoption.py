@@ -6,15 +6,14 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
-from webhook.admission.reservation.applied import Applied
 from webhook.admission.reservation.plan import Plan
 from webhook.admission.reservation.requests import ALL, REFRESH, Pools, Requests
-from webhook.admission.reservation.stamp import Writer, writers
+from webhook.admission.reservation.stamp import Writer, is_on_static_default, writer_of_memory
 from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.reservation.wanted import memory_floor
 from webhook.admission.submission import Submission
 from webhook.admission.work import TooMuchWorkError
-from webhook.gardener.defaults import has_static_memory, max_pods, reserved_memory
+from webhook.gardener.defaults import max_pods, reserved_memory
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
 from webhook.model.keys import MEMORY, NO_KEYS, RESERVED, Keys
@@ -140,23 +139,15 @@ def standings(shoot: Shoot, profile: Profile | None, config: Config, due: Simula
     return list(map(standing, shoot.workers))
 
 
-def is_on_static_default(shoot: Shoot, worker: Worker) -> bool:
-    chosen = worker.kubelet is None and _writer_of_memory(shoot) is Writer.USER
-    return has_static_memory(shoot.kubelet_of(worker)) and not chosen
-
-
 def needs_replace_gardener_default(shoot: Shoot, config: Config) -> bool:
     """Whether a client has sent the stamp's 1Gi, which its pools then get in place of a computed value."""
-    return not config.reservation.replace_gardener_default and _writer_of_memory(shoot) is Writer.ANY_CLIENT
+    could_help = not config.reservation.replace_gardener_default and config.selector.matches(shoot.metadata.labels)
+    return could_help and writer_of_memory(shoot) is Writer.ANY_CLIENT
 
 
 def hides_its_writers(shoot: Shoot) -> bool:
     """Whether its 1Gi counts as the stamp only because it has no managers, as `kubectl get` prints it."""
-    return not shoot.metadata.managed_fields and _writer_of_memory(shoot) is Writer.GARDENER
-
-
-def _writer_of_memory(shoot: Shoot) -> Writer | None:
-    return writers(shoot.kubelet, Applied(shoot)).get(MEMORY)
+    return not shoot.metadata.managed_fields and writer_of_memory(shoot) is Writer.GARDENER
 
 
 def has_unreadable_record(shoot: Shoot) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from hashlib import sha256
 
+from webhook.admission.reservation.stamp import is_on_static_default
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
 from webhook.gardener.effects import Effect
@@ -23,7 +24,6 @@ from webhook.planning.adoption import (
     depends_on_webhook,
     due_changes,
     hides_its_writers,
-    is_on_static_default,
     needs_replace_gardener_default,
     standings,
 )

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from webhook.gardener.apply import LAST_APPLIED
+from webhook.gardener.apply import content
 from webhook.gardener.effects import Effect, PoolEffect
 from webhook.gardener.in_place import MANUAL
 from webhook.gardener.operations import MAINTENANCE_OPERATION, operations, reconciles_at_once
 from webhook.model.profile import Profile
-from webhook.model.record import RECORD_ANNOTATION
 from webhook.model.shoot import Shoot, Worker
 from webhook.model.text import count, listing
 from webhook.planning.capacity import Allocatable, Span, allocatable
@@ -110,7 +109,9 @@ def change_of(preview: Preview, price: HourlyPrice) -> ShootChange:
     pools = [_pool(effect, before, after) for effect in preview.effects()]
     if before is None:
         return ShootChange(ShootAction.CREATE, pools, "when it wakes up" if after.asleep else _NOW)
-    if _content(before.shoot) == _content(after.shoot) and all(each.action is PoolAction.KEEP for each in pools):
+    asks_again = operations(after.shoot) and not is_dump(before.shoot)  # Gardener has removed it since.
+    is_same = content(before.shoot) == content(after.shoot) and not asks_again
+    if is_same and all(each.action is PoolAction.KEEP for each in pools):
         return ShootChange(ShootAction.UNCHANGED, pools)
     when = _when(before, after)
     takes_along = when == _NOW and before.lifecycle.confined and not after.asleep
@@ -160,16 +161,11 @@ def _when(before: _Side, after: _Side) -> str:
     """`mustIncreaseGeneration`. The first match wins."""
     if before.asleep and after.asleep:
         return "when it wakes up; until then it has no nodes"
-    if before.asleep != after.asleep or reconciles_at_once(after.shoot):
+    retries = "retry" in operations(after.shoot) and before.lifecycle.status.last_operation.state == "Failed"
+    if before.asleep != after.asleep or reconciles_at_once(after.shoot) or retries:
         return _NOW
     scheduled = operations(after.shoot, MAINTENANCE_OPERATION)
     if after.lifecycle.confined or (scheduled and before.shoot.whole_spec() == after.shoot.whole_spec()):
         window = after.lifecycle.window
         return f"in the maintenance window{f', {window}' if window else ''}"
     return _NOW
-
-
-def _content(shoot: Shoot) -> tuple[Any, ...]:
-    bookkeeping = (LAST_APPLIED, RECORD_ANNOTATION, "shoot.gardener.cloud/tasks")
-    annotations = {key: value for key, value in shoot.metadata.annotations.items() if key not in bookkeeping}
-    return shoot.document().get("spec"), shoot.metadata.labels, annotations

@@ -1,4 +1,4 @@
-"""The pools whose fate hangs on what an earlier manifest does not show, each with the reason."""
+"""The pools whose nodes depend on what an earlier manifest does not show, each with the reason."""
 
 from webhook.admission.reservation.requests import Pools
 from webhook.gardener.effects import Effect

@@ -39,7 +39,7 @@ class Landscape:
     def apply(self, submission: Submission) -> Preview:
         """Merged as by `kubectl apply`, over a dump or over an earlier manifest."""
         shoot, old = submission.shoot, submission.old
-        if shoot.problems or submission.limit:
+        if shoot.problems or submission.limit or (old and old.problems):
             return self.put(submission)
         if old is None:
             return self._admit(replace(submission, shoot=_applied(shoot)))
@@ -55,7 +55,7 @@ class Landscape:
     def _over_a_manifest(self, submission: Submission, manifest: Shoot) -> Preview:
         """It does not show whether the Shoot is older than the gate. Where that matters, a pool is in doubt."""
         profile, last = submission.old_profile, manifest.document()
-        older = self._as_stored(manifest if manifest.problems else _applied(manifest), profile)
+        older = self._as_stored(_applied(manifest), profile)
         adopted = mutate(Submission(older, as_on_stock_gardener(profile)), self.config).applied_to(older)
         outcome = self._over(adopted, last, submission)
         found = doubts.of_requests(outcome, self.config)

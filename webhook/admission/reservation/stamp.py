@@ -6,9 +6,10 @@ The API server fills `managedFields` before any admission, so no manager names w
 from enum import Enum, auto
 
 from webhook.admission.reservation.applied import Applied
-from webhook.gardener.defaults import STAMP, stamped
-from webhook.model.keys import Keys, Values
+from webhook.gardener.defaults import STAMP, has_static_memory, stamped
+from webhook.model.keys import MEMORY, Keys, Values
 from webhook.model.kubelet import Kubelet
+from webhook.model.shoot import Shoot, Worker
 
 STAMPED_KEYS = frozenset(STAMP)
 
@@ -44,3 +45,14 @@ def users_values(shoot_level: Kubelet, applied: Applied, replaceable: Keys) -> V
         if writer is Writer.GARDENER or (writer is Writer.ANY_CLIENT and key in replaceable)
     }
     return {key: value for key, value in shoot_level.values.items() if key not in stamp}
+
+
+def writer_of_memory(shoot: Shoot) -> Writer | None:
+    return writers(shoot.kubelet, Applied(shoot)).get(MEMORY)
+
+
+def is_on_static_default(shoot: Shoot, worker: Worker) -> bool:
+    """Whether the pool has 1Gi, and nobody chose that."""
+    return has_static_memory(shoot.kubelet_of(worker)) and bool(
+        worker.kubelet or writer_of_memory(shoot) is not Writer.USER
+    )

@@ -5,6 +5,7 @@ from functools import partial
 
 from webhook.admission.context import Context, Pool
 from webhook.admission.registry import Finding, rule
+from webhook.admission.reservation.stamp import is_on_static_default
 from webhook.admission.reservation.update import FLOOR_RULE
 from webhook.admission.reservation.wanted import Sizer, memory_floor
 from webhook.gardener import defaults
@@ -25,19 +26,19 @@ def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Find
     reserved = defaults.reserved_memory(kubelet).value
     if machine and context.profile and 0 <= reserved < floor:
         capacity = context.profile.true_memory_of(machine)
-        enough, denies = -(-floor // MI) * MI, context.config.rules.get(FLOOR_RULE) is Action.DENY
+        enough, denies = -(-floor // MI) * MI, context.denies(FLOOR_RULE)
         yield Finding(
             context.origin(pool, MEMORY),
-            partial(_too_low, pool, enough),
+            partial(_too_low, pool, enough, context),
             shortfall=floor - reserved,
             advisory=denies and (_is_our_memory(pool, floor, context) or _is_our_max_pods(pool, context)),
             consequence=enough + defaults.eviction(kubelet).of(capacity) >= capacity,
         )
 
 
-def _too_low(pool: Pool, enough: int) -> str:
+def _too_low(pool: Pool, enough: int, context: Context) -> str:
     """It names the pool's own field: at Shoot level, the value could be too much for a smaller pool."""
-    static = " (Gardener's static default)" if defaults.has_static_memory(pool.kubelet) else ""
+    static = " (Gardener's static default)" if is_on_static_default(context.shoot, pool.worker) else ""
     fate = "updated in place" if updates_in_place(pool.worker) else "replaced"
     return (
         f"{pool} reserves {defaults.reserved_memory(pool.kubelet)}{static}; set {Quantity.of_bytes(enough)} in "

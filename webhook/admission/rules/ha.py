@@ -60,7 +60,8 @@ def ha_pools_span_three_zones(pool: Pool, context: Context) -> Iterator[Finding]
             fix = f"region {quote(context.shoot.spec.region)} has only {count(len(context.region), 'zone')}"
             fix += f", so {opt_out or 'use another'}"
         else:
-            fix = advice.either(f"list at least {HA_ZONES}", opt_out)
+            room = f" and set maximum to {HA_ZONES}" if 0 < pool.worker.maximum < HA_ZONES else ""
+            fix = advice.either(f"list at least {HA_ZONES}{room}", opt_out)
         why = " (the system pool)" if pool.ha_source is HaSource.POLICY else ""
         message = f"{pool} is HA{why} but has {count(zones, 'zone')}; {fix}"
         yield Finding(f"{pool.path}.zones", message, shortfall=HA_ZONES - zones, consequence=pool.ha is None)

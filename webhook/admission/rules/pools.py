@@ -84,16 +84,17 @@ def system_components_reach_each_zone(context: Context) -> Iterator[Finding]:
 def each_zone_can_get_a_node(context: Context) -> Iterator[Finding]:
     """The maximum is dealt out over the zones, and a pod that is bound to a zone with a share of 0 never runs."""
     pools = [pool for pool in context.pools if pool.worker.maximum > 0 and not _reaches_each_zone(pool.worker)]
-    reported = {pool.index for pool in _short_system_pools(context)} if pools else ()
+    denied = _short_system_pools(context) if pools and context.denies("pool-maximum-zones") else []
+    denied += [pool for pool in pools if _is_too_small_for_ha(pool, context)]
+    hidden = {pool.index for pool in denied}
     for pool in pools:
         worker, empty = pool.worker, pool.worker.zones[pool.worker.maximum :]
-        least = worker.minimum if pool.ha is False else max(worker.minimum, HA_ZONES)
         yield Finding(
             f"{pool.path}.maximum",
             f"{pool} can never have a node in {listing(empty, 2)}; set maximum to {len(worker.zones)}",
             key=worker.name,
             shortfall=len(empty),
-            consequence=pool.index in reported or worker.maximum < least,
+            consequence=pool.index in hidden or worker.maximum < worker.minimum,
         )
 
 
@@ -112,6 +113,11 @@ def _short_system_pools(context: Context) -> list[Pool]:
     short = [pool for pool in pools if pool.worker.maximum < len(pool.worker.zones) and not _is_parked(pool.worker)]
     covered = {frozenset(pool.worker.zones) for pool in pools if _reaches_each_zone(pool.worker)} if short else ()
     return [pool for pool in short if frozenset(pool.worker.zones) not in covered]
+
+
+def _is_too_small_for_ha(pool: Pool, context: Context) -> bool:
+    rule_id = "ha-minimum" if pool.worker.minimum > 0 else "ha-scale-to-zero"
+    return pool.ha is not False and pool.worker.maximum < HA_ZONES and context.denies(rule_id)
 
 
 def _is_parked(worker: Worker) -> bool:

@@ -1,24 +1,25 @@
 """The overrides and machine types of a CloudProfile or NamespacedCloudProfile."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 
 from webhook.admission.context import ProfileContext
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.admission.reservation.wanted import formula_memory
 from webhook.admission.rules import advice
 from webhook.gardener.defaults import DEFAULT_EVICTION, DEFAULT_MAX_PODS
-from webhook.model.config import Action, FormulaName
+from webhook.model.config import Action, Config
 from webhook.model.keys import CPU, MEMORY
 from webhook.model.overrides import ANNOTATION_PATH, Override
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate, has_lost_its_unit
-from webhook.model.shoot import CLOUD_PROFILE
 from webhook.model.text import quote
 
 _MAX_CHARACTERS = 25_000
-_MAX_HINTS = 10
+_MAX_TENANTS_TYPES, _MAX_HINTS = 256, 10
 
 
 @rule("profile-override", Action.DENY, Scope.PROFILE)
@@ -42,9 +43,18 @@ def overrides_are_plausible(context: ProfileContext) -> Iterator[Finding]:
         yield Finding(ANNOTATION_PATH, message, key="dropped", advisory=True)
     if not any(MEMORY in each.values for each in overrides):
         return
-    machines = _usable(profile) if profile.ref.kind == CLOUD_PROFILE else _first(_usable(profile))
-    odd = (each for machine in machines for each in _odd_memory(profile, machine, context.config.reservation.formula))
-    yield from {each.key: each for each in sorted(odd, key=lambda each: each.shortfall)}.values()  # Each one's worst.
+    unjudged = set(islice(profile.own.machine_types, _MAX_TENANTS_TYPES, None)) if profile.parent else set()
+    if unjudged:
+        message = f"overrides are judged for the first {_MAX_TENANTS_TYPES} of its own machine types only; remove some"
+        yield Finding("spec.machineTypes", message, key="unjudged", shortfall=len(unjudged))
+    covered: dict[str, list[MachineType]] = defaultdict(list)
+    for machine in (each for each in _usable(profile) if each.name not in unjudged):
+        override = overrides.winners(machine.name).get(MEMORY)
+        if override and _excess(MEMORY, override.values[MEMORY], machine) < 0:
+            covered[override.pattern].append(machine)
+    for machines in covered.values():
+        smallest, largest = (pick(machines, key=attrgetter("memory")) for pick in (min, max))
+        yield from _odd_memory(overrides.winners(largest.name)[MEMORY], smallest, largest, context.config)
 
 
 @rule("profile-machine-memory", Action.WARN, Scope.PROFILE)
@@ -93,19 +103,15 @@ def _too_much(key: str, override: Override, machine: MachineType) -> str:
     return _about(override, key, machine, f"leaves nothing of the {capacity} of {quote(machine.name)}; lower it")
 
 
-def _odd_memory(profile: Profile, machine: MachineType, formula: FormulaName) -> Iterator[Finding]:
-    override = profile.overrides.winners(machine.name).get(MEMORY)
-    if override is None or _excess(MEMORY, override.values[MEMORY], machine) >= 0:
-        return
-    memory, usual = override.values[MEMORY].value, formula_memory(formula, machine.memory, DEFAULT_MAX_PODS).value.value
-    name = quote(machine.name)
+def _odd_memory(override: Override, smallest: MachineType, largest: MachineType, config: Config) -> Iterator[Finding]:
+    memory = override.values[MEMORY].value
+    usual = formula_memory(config.reservation.formula, largest.memory, DEFAULT_MAX_PODS).value.value
     if (distance := usual - 2 * memory) > 0:
-        side, fault = "low", f"is less than half of the formula's {approximate(usual)} for {name}; raise it"
-    elif (distance := 2 * memory - machine.memory) > 0:
-        side, fault = "high", f"is more than half of the {approximate(machine.memory)} of {name}; lower it"
-    else:
-        return
-    yield Finding(override.field, partial(_about, override, MEMORY, machine, fault), (override.pattern, side), distance)
+        fault = f"is less than half of the formula's {approximate(usual)} for {quote(largest.name)}; raise it"
+        yield Finding(override.field, _about(override, MEMORY, largest, fault), (override.pattern, "low"), distance)
+    if (distance := 2 * memory - smallest.memory) > 0:
+        fault = f"is more than half of the {approximate(smallest.memory)} of {quote(smallest.name)}; lower it"
+        yield Finding(override.field, _about(override, MEMORY, smallest, fault), (override.pattern, "high"), distance)
 
 
 def _about(override: Override, key: str, machine: MachineType, fault: str) -> str:

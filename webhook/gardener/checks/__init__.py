@@ -15,7 +15,8 @@ _OF_EACH_POOL = (
 
 
 def refusals(change: Change) -> list[Refusal]:
-    if change.shoot.problems or change.shoot.metadata.deletion_timestamp:
+    """Gardener's plugins do not look at an update that changes nothing, and kubectl does not send one."""
+    if change.shoot.problems or change.shoot.metadata.deletion_timestamp or change.is_empty:
         return []
     found = [each for check in _OF_THE_SHOOT for each in check(change)]
     return found + [each for pool in change.pools() for check in _OF_EACH_POOL for each in check(pool, change)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from webhook.gardener.apply import content
 from webhook.model.offer import Offer
 from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import Catalog
@@ -35,6 +36,10 @@ class Change:
     def __init__(self, shoot: Shoot, old: Shoot | None, offer: Offer, catalog: Catalog | None, now: datetime) -> None:
         self.shoot, self.old, self.offer, self.catalog, self.now = shoot, old, offer, catalog, now
         self.document, self.stored_document = shoot.document(), old.document() if old else None
+
+    @property
+    def is_empty(self) -> bool:
+        return self.old is not None and content(self.old) == content(self.shoot)
 
     def pools(self) -> Iterator[Pool]:
         stored = self.old.workers_by_name() if self.old else {}

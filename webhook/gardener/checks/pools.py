@@ -36,7 +36,8 @@ def pod_addresses(change: Change) -> Iterator[Refusal]:
     mask, blocks = network.ipv4_mask(shoot), (shoot.kubelet, *(each.kubelet for each in shoot.workers if each.kubelet))
     stated = [each.values[MAX_PODS].value for each in blocks if MAX_PODS in each.values]
     if min(stated, default=0) < 0:
-        yield Refusal("gardener-max-pods", WORKERS_PATH, f"maxPods is {min(stated)}; use 0 or more")
+        field = "spec.kubernetes.kubelet.maxPods" if defaults.max_pods(shoot.kubelet) < 0 else WORKERS_PATH
+        yield Refusal("gardener-max-pods", field, f"maxPods is {min(stated)}; use 0 or more")
     pods, addresses = max(stated, default=defaults.DEFAULT_MAX_PODS), network.pod_addresses(shoot)
     if old and old.workers and (was := network.ipv4_mask(old)) != mask:
         yield Refusal("gardener-max-pods", _MASK, f"the mask cannot change to /{mask}; set it to the stored {was}")

@@ -5,13 +5,12 @@ from typing import Any
 
 from webhook.gardener.apply import LAST_APPLIED
 from webhook.gardener.checks.change import Change, Pool
-from webhook.gardener.effects import minor_of
+from webhook.gardener.effects import minor_of, version_of
 from webhook.gardener.pools import is_self_hosted
 from webhook.model.keys import RESERVED_KEYS
 from webhook.model.outline import WORKERS_PATH
 from webhook.model.record import OUR_ANNOTATIONS
-from webhook.model.settings import dig
-from webhook.model.shoot import HA_ANNOTATION
+from webhook.model.shoot import HA_ANNOTATION, Worker
 from webhook.model.text import shorten
 
 
@@ -60,8 +59,7 @@ def _in_pool(pool: Pool, change: Change) -> Iterator[str]:
     at, worker, shoot = f"{WORKERS_PATH}[{pool.position}]", pool.worker, change.shoot
     judged = _POOL_ON_AWS if shoot.spec.provider.type == "aws" else _POOL
     yield from _touched(pool.stored_document or _NEW_POOL, pool.document, judged, at)
-    pinned = (dig(each, "kubernetes", "version") for each in (pool.stored_document, pool.document))
-    if len({minor_of(each or shoot.spec.kubernetes.version) for each in pinned}) > 1:
+    if minor_of(version_of(shoot, pool.stored or Worker())) != minor_of(version_of(shoot, worker)):
         yield f"{at}.kubernetes.version"
     if worker.kubelet:
         # What only repeats the Shoot level is judged there. A first block hides that, but loses nothing of its own.
