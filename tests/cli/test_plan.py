@@ -11,7 +11,7 @@ import yaml
 from click.testing import CliRunner
 
 from dev import ROOT
-from tests.support.garden import Garden
+from tests.support.garden import Garden, fields_of
 from tests.support.gardener import clone
 from tests.support.objects import (
     EXAMPLES,
@@ -208,6 +208,35 @@ def test_a_shoot_that_stays_as_it_is_is_not_refused_for_its_profile(plan, write)
 @pytest.mark.parametrize("old", [manifest(worker(kubernetes={"version": 1.33})), manifest(annotations=["a"])])
 def test_a_change_can_repair_a_field_of_the_wrong_type(plan, old):
     assert plan(manifest(worker(kubernetes={"version": "1.33.5"})), old).data["shoots"][0]["allowed"]
+
+
+def test_gardeners_defaults_in_a_shoot_that_was_sent_whole_are_no_change(plan):
+    stored = dump(manifest(worker(), worker("b", kubelet={"cpuManagerPolicy": "static"}), purpose="evaluation"))
+    stored["metadata"]["managedFields"] = [{"operation": "Update", "fieldsV1": fields_of(stored)}]
+    result = plan(manifest(worker(maximum=9), worker("b")), stored)
+    assert (actions(result), result.data["shoots"][0]["unjudged"]) == ({"a": "resize", "b": "replace"}, [])
+
+
+@pytest.mark.parametrize(
+    ("edit", "path"),
+    [
+        ({"apiVersion": "core.gardener.cloud/v1alpha1"}, "apiVersion"),
+        (manifest(metadata={"resourceVersion": "6"}), "metadata.resourceVersion"),
+        (manifest(metadata={"finalizers": ["a b"]}), "metadata.finalizers"),
+    ],
+)
+def test_a_shoot_with_an_unjudged_path_is_not_unchanged(plan, edit, path):
+    text = plan(manifest() | edit, dump(manifest(), last=manifest()), output="text").stdout
+    assert (f"only the server can judge {path}\n" in text, "1 update" in text) == (True, True)
+
+
+def test_a_wrong_type_replaces_no_pool(plan):
+    assert actions(plan(manifest(worker(maximum="3")), manifest(), status=1)) == {}
+
+
+def test_a_denied_profile_is_no_denied_shoot(plan):
+    text = plan(yaml.safe_dump_all([manifest(), profile("{")]), manifest(), status=1, output="text").stdout
+    assert text.endswith("Shoots: 1 unchanged. Pools: no change. Profiles: 1 denied.\n")
 
 
 IDENTITY = {"zoned": True, "identity": {"name": "one", "resourceGroup": "rg"}, "networks": {"workers": "10.0.0.0/16"}}

@@ -54,6 +54,16 @@ def test_explain_says_who_wrote_it(run, write, stored, why, adoption):
     assert (found["arithmetic"]["memory"], found["adoption"]) == (why, adoption)
 
 
+@pytest.mark.parametrize("command", ["explain old.yaml", "plan new.yaml --old old.yaml"])
+def test_a_dump_without_managers_is_remarked_on(run, write, command):
+    stored = dump()
+    write("new.yaml", manifest(None, pool("b", **VOLUME)))
+    for remarked in (False, True):
+        write("old.yaml", stored)
+        assert ("--show-managed-fields" in run(command).stdout) == remarked
+        stored["metadata"]["managedFields"] = []
+
+
 def test_audit_counts_the_shoots_that_need_the_option(run, write):
     bare = dump(STATIC, name="bare")
     del bare["metadata"]["managedFields"]

@@ -34,7 +34,7 @@ CLIENT_SIDE = Manager("kubectl-client-side-apply", False, {"spec": {}})
         ([BUSY], ANNOTATED, CLIENT_SIDE),
         ([FLUX, BUSY, EDITOR, *BYSTANDERS], ANNOTATED, Manager("flux", True, OUTLINE)),
         ([FLUX, EDITOR | {"operation": "Apply"}], {}, Manager("flux", True, OUTLINE)),
-        ([FLUX | {"operation": "Update"}, EDITOR, EDITOR], {LAST_APPLIED: "[]"}, Manager("flux", False, OUTLINE)),
+        ([FLUX | {"operation": "Update"}, EDITOR, EDITOR], {LAST_APPLIED: "[]"}, Manager("flux", False, OUTLINE, True)),
         ([entry("odd", "Apply", provider={"k:?": {}})], {}, Manager("odd", True, {"spec": {"provider": {}}})),
     ],
 )

@@ -59,9 +59,9 @@ class Garden:
         if self.client == "apply":
             incoming["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(manifest)
         if self.client == "server-side":
-            incoming["metadata"]["managedFields"] = [{"operation": "Apply", "fieldsV1": _fields(manifest)}]
+            incoming["metadata"]["managedFields"] = [{"operation": "Apply", "fieldsV1": fields_of(manifest)}]
         elif named := self._named_at_shoot_level(incoming):
-            fields = _fields({"spec": {"kubernetes": {"kubelet": {"kubeReserved": dict.fromkeys(named)}}}})
+            fields = fields_of({"spec": {"kubernetes": {"kubelet": {"kubeReserved": dict.fromkeys(named)}}}})
             incoming["metadata"]["managedFields"] = [{"operation": "Update", "fieldsV1": fields}]
         return incoming
 
@@ -107,9 +107,9 @@ def _merge(stored, last, new, removes_subtrees):
     return stored
 
 
-def _fields(value):
+def fields_of(value):
     if isinstance(value, dict):
-        return {f"f:{key}": _fields(child) for key, child in value.items()}
+        return {f"f:{key}": fields_of(child) for key, child in value.items()}
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return {f'k:{{"name":"{each["name"]}"}}': {".": {}, **_fields(each)} for each in value}
+        return {f'k:{{"name":"{each["name"]}"}}': {".": {}, **fields_of(each)} for each in value}
     return {}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import msgspec
 
 from webhook.model.record import RECORD_ANNOTATION
-from webhook.model.settings import dig
+from webhook.model.settings import dig, settings_of
 from webhook.model.shoot import Shoot
 
 Json: TypeAlias = dict[str, Any]
@@ -14,6 +14,12 @@ Json: TypeAlias = dict[str, Any]
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _WORKERS = ("spec", "provider", "workers")
 """The list that Gardener merges by name. The others that we read are replaced whole."""
+_ABOUT_NODES = (
+    _WORKERS,
+    ("spec", "kubernetes", "kubelet"),
+    ("spec", "systemComponents", "nodeLocalDNS"),
+    ("spec", "hibernation"),
+)
 _SERVERS_OWN = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields")
 
 
@@ -24,6 +30,8 @@ class Manager(NamedTuple):
     server_side: bool
     manifest: Json
     """Its last one, at least in outline."""
+    sent_whole: bool = False
+    """The outline then has Gardener's defaults too."""
 
 
 def manager_of(stored: Json) -> Manager | None:
@@ -35,12 +43,17 @@ def manager_of(stored: Json) -> Manager | None:
     with suppress(msgspec.DecodeError):
         text = dig(stored, "metadata", "annotations", LAST_APPLIED) or ""
         return Manager("kubectl-client-side-apply", False, msgspec.json.decode(text, type=Json))
-    return Manager(str(owners[-1].get("manager")), False, _outline(owners[-1]["fieldsV1"])) if owners else None
+    return Manager(str(owners[-1].get("manager")), False, _outline(owners[-1]["fieldsV1"]), True) if owners else None
 
 
 def pool_names(stored: Json) -> Json:
     """What any manifest must have had: its pools."""
     return {"spec": {"provider": {"workers": [{"name": name} for name in _by_name(dig(stored, *_WORKERS))]}}}
+
+
+def about_nodes(manifest: Json) -> Json:
+    """Only the parts in which we know Gardener's defaults."""
+    return settings_of({path: part for path in _ABOUT_NODES if (part := dig(manifest, *path)) is not None})
 
 
 def as_sent(manifest: Json) -> Json:

@@ -22,6 +22,10 @@ from webhook.model.profile import Profile
 from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, read_record
 from webhook.model.shoot import Shoot, Worker
 
+WITHOUT_MANAGERS = (
+    "without managedFields, 1Gi counts as Gardener's stamp even if a client sent it; dump with --show-managed-fields"
+)
+
 
 class Adoption(StrEnum):
     ADOPTED = "adopted"

@@ -110,8 +110,8 @@ def change_of(preview: Preview, price: HourlyPrice) -> ShootChange:
     if before is None:
         return ShootChange(ShootAction.CREATE, pools, "when it wakes up" if after.asleep else _NOW)
     asks_again = operations(after.shoot) and not is_dump(before.shoot)  # Gardener has removed it since.
-    is_same = content(before.shoot) == content(after.shoot) and not asks_again
-    if is_same and all(each.action is PoolAction.KEEP for each in pools):
+    is_same = content(before.shoot) == content(after.shoot) and not asks_again and not preview.unjudged
+    if is_same and not submission.shoot.problems and all(each.action is PoolAction.KEEP for each in pools):
         return ShootChange(ShootAction.UNCHANGED, pools)
     when = _when(before, after)
     takes_along = when == _NOW and before.lifecycle.confined and not after.asleep

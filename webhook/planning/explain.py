@@ -19,7 +19,7 @@ from webhook.model.record import Owned, Source
 from webhook.model.scopes import applied_scopes, for_shoot
 from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.text import count, quote
-from webhook.planning.adoption import Adoption, due_changes, standings
+from webhook.planning.adoption import WITHOUT_MANAGERS, Adoption, due_changes, hides_its_writers, standings
 from webhook.planning.capacity import Allocatable, Span, allocatable, weighted_nodes
 
 _FALLBACKS = {CPU: STAMP[CPU], MEMORY: STAMP[MEMORY], MAX_PODS: Quantity.parse(DEFAULT_MAX_PODS)}
@@ -53,6 +53,7 @@ class PoolExplanation:
 class Explanation(NamedTuple):
     scopes: list[str]
     pools: list[PoolExplanation]
+    notes: list[str]
 
 
 def explain(mutated: Submission, config: Config, today: date) -> Explanation:
@@ -73,7 +74,7 @@ def explain(mutated: Submission, config: Config, today: date) -> Explanation:
         )
         for pool, standing in zip(context.pools, standings(shoot, mutated.profile, config, due), strict=True)
     ]
-    return Explanation(applied_scopes(config), pools)
+    return Explanation(applied_scopes(config), pools, [WITHOUT_MANAGERS] if hides_its_writers(shoot) else [])
 
 
 def _ha_reason(pool: Pool, config: Config) -> str:

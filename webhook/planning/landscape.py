@@ -14,7 +14,8 @@ from webhook.model.config import Config
 from webhook.model.profile import Profile
 from webhook.model.shoot import Shoot
 from webhook.planning import doubts, verdict
-from webhook.planning.lifecycle import as_written, is_dump, is_manifest
+from webhook.planning.adoption import WITHOUT_MANAGERS, hides_its_writers
+from webhook.planning.lifecycle import Lifecycle, as_written, is_dump, is_manifest
 from webhook.planning.preview import Preview
 from webhook.planning.stock import as_on_stock_gardener, lost_overrides
 
@@ -23,6 +24,9 @@ FROM_A_MANIFEST = (
     "has moved, cannot be known"
 )
 WITHOUT_A_MANIFEST = "the stored Shoot does not show its last manifest, so fields that this one drops count as kept"
+SENT_WHOLE = (
+    "the stored Shoot was sent whole, so fields that this one drops count as kept, except in pools and kubelets"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +49,11 @@ class Landscape:
             return self._admit(replace(submission, shoot=_applied(shoot)))
         if is_manifest(old):
             return self._over_a_manifest(submission, old)
-        last, notes = old.document(), []
-        if manager := apply.manager_of(last):
-            last = manager.manifest
-        elif is_dump(old):
-            last, notes = apply.pool_names(last), [WITHOUT_A_MANIFEST]
-        return replace(self._over(self._as_stored(old, submission.old_profile), last, submission), notes=notes)
+        last, notes = _last_manifest(old)
+        outcome = self._over(self._as_stored(old, submission.old_profile), last, submission)
+        if outcome.mutation.injections and hides_its_writers(old):
+            notes.append(WITHOUT_MANAGERS)
+        return replace(outcome, notes=notes, unjudged=[*_preconditions(shoot, old), *outcome.unjudged])
 
     def _over_a_manifest(self, submission: Submission, manifest: Shoot) -> Preview:
         """It does not show whether the Shoot is older than the gate. Where that matters, a pool is in doubt."""
@@ -83,6 +86,21 @@ class Landscape:
         ours = limit_rulings(mutation.limit) or Validator(self.config).judge_shoot(mutated, self.now.date())
         rulings, unjudged = verdict.with_gardeners(ours, given.shoot, mutated, self.config, self.now)
         return Preview(mutated, mutation, [*rulings, *lost_overrides(given)], unjudged=unjudged)
+
+
+def _last_manifest(old: Shoot) -> tuple[Json, list[str]]:
+    """With what it leaves open."""
+    stored = old.document()
+    if manager := apply.manager_of(stored):
+        return (apply.about_nodes(manager.manifest), [SENT_WHOLE]) if manager.sent_whole else (manager.manifest, [])
+    return (apply.pool_names(stored), [WITHOUT_A_MANIFEST]) if is_dump(old) else (stored, [])
+
+
+def _preconditions(manifest: Shoot, old: Shoot) -> list[str]:
+    """A manifest that has one of these is refused once the Shoot has another."""
+    sent, stored = (Lifecycle.of(each).metadata for each in (manifest, old))
+    pairs = {"uid": (sent.uid, stored.uid), "resourceVersion": (sent.resource_version, stored.resource_version)}
+    return [f"metadata.{name}" for name, (given, had) in pairs.items() if given and given != had]
 
 
 def _applied(manifest: Shoot, stored: Shoot | None = None, last: Json | None = None) -> Shoot:

@@ -30,7 +30,10 @@ class Preview:
     """The paths that the change touches, and that only the server can judge."""
 
     def effects(self) -> list[PoolEffect]:
+        """None for a Shoot with a field of the wrong type, which the mutator has left as it came."""
         old, shoot = self.mutated.old, self.mutated.shoot
+        if self.mutated.new_problems():
+            return []
         return [
             PoolEffect(each.name, Effect.MAY_BE_REPLACED, (self.doubts[each.name],))
             if each.name in self.doubts

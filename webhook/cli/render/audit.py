@@ -16,7 +16,7 @@ from webhook.cli.render.terminal import ACTION_COLOURS, Styled, say, table
 from webhook.model.errors import InputError
 from webhook.model.quantity import approximate
 from webhook.model.text import count, printable
-from webhook.planning.adoption import Adoption, PoolStanding
+from webhook.planning.adoption import WITHOUT_MANAGERS, Adoption, PoolStanding
 from webhook.planning.audit import ShootAudit, Summary
 from webhook.planning.capacity import Span
 
@@ -29,11 +29,7 @@ _CSV_COLUMNS = (
 )
 _NEED_OPTION = (
     "a client has sent Gardener's static 1Gi, so it counts as the user's; "
-    "to compute in its place, set reservation.replaceGardenerDefault: true"
-)
-_HIDE_WRITERS = (
-    "without managedFields, 1Gi counts as Gardener's stamp even if a client sent it; "
-    "dump with --show-managed-fields, or audit the cluster"
+    "reservation.replaceGardenerDefault: true computes in its place, also where a user meant it"
 )
 
 
@@ -155,7 +151,7 @@ def _say_totals(summary: Summary) -> None:
 
 
 def remarks(summary: Summary) -> list[str]:
-    numbers = {_NEED_OPTION: summary.fleet.need_option, _HIDE_WRITERS: summary.fleet.hide_writers}
+    numbers = {_NEED_OPTION: summary.fleet.need_option, WITHOUT_MANAGERS: summary.fleet.hide_writers}
     return [f"{count(number, 'Shoot')}: {text}" for text, number in numbers.items() if number]
 
 

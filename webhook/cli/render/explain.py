@@ -26,6 +26,7 @@ def shoot_json(result: Result, explanation: Explanation) -> dict[str, Any]:
         "name": result.name,
         "stored": bool(result.preview and result.preview.stored),
         "scopes": explanation.scopes,
+        "notes": explanation.notes,
         "pools": [_pool_json(pool) for pool in explanation.pools],
         "findings": [finding_json(ruling) for ruling in result.rulings],
     }
@@ -38,6 +39,8 @@ def say_shoot(result: Result, explanation: Explanation, first: bool) -> None:
     say(Styled(f"Shoot {result.title}", bold=True), stored, "" if explanation.pools else ": workerless")
     if explanation.scopes:
         say(f"  scopes: {', '.join(explanation.scopes)}")
+    for note in explanation.notes:
+        say("  ", Styled("note", "cyan"), f": {note}")
     say_findings(result)
     for pool in explanation.pools:
         _say_pool(pool)

@@ -84,7 +84,7 @@ class Plan:
         self.shoots: Counter[str] = Counter()
         self.pools: Counter[PoolAction] = Counter()
         self.notes: Counter[str] = Counter()
-        self.denied = self.unpriced = 0
+        self.denied = self.denied_profiles = self.unpriced = 0
         self.cost = {"before": Span(), "after": Span()}
         self.disrupts = False
 
@@ -98,6 +98,7 @@ class Plan:
     def _add(self, entry: Entry) -> Entry:
         self.shoots[entry.action] += 1
         self.denied += entry.denied
+        self.denied_profiles += entry.denied and entry.change is None
         self.disrupts |= entry.disrupts
         self.notes.update(entry.notes)
         for pool in () if entry.denied else entry.pools:
@@ -115,9 +116,10 @@ class Plan:
         pools = [
             f"{self.pools[each]} {each}" for each in PoolAction if self.pools[each] and each is not PoolAction.KEEP
         ]
-        denied = f" ({self.denied} denied)" if self.denied else ""
-        nothing = "no change that is allowed" if self.denied else "no change"
+        denied = f" ({number} denied)" if (number := self.denied - self.denied_profiles) else ""
+        nothing = "no change that is allowed" if denied else "no change"
         total = f"Plan: Shoots: {', '.join(shoots) or 'none'}{denied}. Pools: {', '.join(pools) or nothing}."
+        total += f" Profiles: {self.denied_profiles} denied." if self.denied_profiles else ""
         unpriced = f", without {count(self.unpriced, 'unpriced pool')}" if self.unpriced else ""
         return total + f" A month: {_from_to(*map(money, self.cost.values()))}{unpriced}." * self.priced
 

@@ -31,7 +31,7 @@ _POOL = _judged(
 _POOL_ON_AWS = _POOL | _judged("zones", volume=_judged("type", "size"))
 """Each provider has checks of its own for these."""
 _SHOOT = _judged(
-    *("apiVersion", "kind", "status"),
+    "status",
     metadata=_judged("namespace", annotations=_ANNOTATIONS),
     spec=_judged(
         "region",
