@@ -5,7 +5,7 @@ import subprocess
 
 from dev import ROOT
 from dev.programs import require
-from webhook.admission.reservation.formulas import FORMULAS, Node, reserve
+from webhook.admission.sizing.formulas import FORMULAS, Node, reserve
 from webhook.cli.commands.schema import config_schema
 from webhook.model.keys import MEMORY
 from webhook.model.quantity import GI

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from dev import ROOT
 from dev.programs import MissingProgramError, require
-from webhook.admission.reservation import formulas, wanted
+from webhook.admission.sizing import formulas, wanted
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -1,6 +1,6 @@
 import pytest
 
-from webhook.admission.reservation.formulas import Node, reserve
+from webhook.admission.sizing.formulas import Node, reserve
 from webhook.model.quantity import GI, Quantity
 
 

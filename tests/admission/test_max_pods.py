@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.garden import CLIENTS, Garden
 from tests.support.objects import RECORD, STATIC, block, pool, reserved, shoot
-from webhook.admission.reservation.pods import max_pods
+from webhook.admission.sizing.pods import max_pods
 from webhook.model.config import MaxPodsConfig
 
 ENI = {"eniLimits": {"m6i.large": {"interfaces": 3, "addresses": 6}, "r6i.8xlarge": {"interfaces": 8, "addresses": 30}}}

@@ -12,7 +12,7 @@ from tests.support.twins import NANO, Twins, random_settings
 from webhook.admission import validation
 from webhook.admission.context import Context
 from webhook.admission.mutation import Mutation
-from webhook.admission.reservation import settle
+from webhook.admission.ownership import settle
 from webhook.admission.validation import Validator
 
 SHARDS = 4

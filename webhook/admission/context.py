@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from webhook.admission.ownership.requests import Pools, read_requests
 from webhook.admission.registry import RULES
-from webhook.admission.reservation.requests import Pools, read_requests
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import SHOOT_KUBELET, stamped
 from webhook.model.config import Action, Config, Mode

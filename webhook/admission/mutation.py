@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from webhook.admission.limits import restored_blocks
+from webhook.admission.ownership.plan import Plan
+from webhook.admission.ownership.update import Update, gated_keys
 from webhook.admission.patch import Operation, set_annotation, set_blocks
-from webhook.admission.reservation.plan import Plan
-from webhook.admission.reservation.update import Update, gated_keys
 from webhook.admission.submission import Limit, Submission
 from webhook.admission.work import TooMuchWorkError, Work
 from webhook.model.config import Config, Mode

@@ -6,11 +6,11 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
-from webhook.admission.reservation.plan import Plan
-from webhook.admission.reservation.requests import ALL, REFRESH, Pools, Requests
-from webhook.admission.reservation.stamp import Writer, is_on_static_default, writer_of_memory
-from webhook.admission.reservation.update import Update, gated_keys
-from webhook.admission.reservation.wanted import memory_floor
+from webhook.admission.ownership.plan import Plan
+from webhook.admission.ownership.requests import ALL, REFRESH, Pools, Requests
+from webhook.admission.ownership.stamp import Writer, is_on_static_default, writer_of_memory
+from webhook.admission.ownership.update import Update, gated_keys
+from webhook.admission.sizing.wanted import memory_floor
 from webhook.admission.submission import Submission
 from webhook.admission.work import TooMuchWorkError
 from webhook.gardener.defaults import max_pods, reserved_memory

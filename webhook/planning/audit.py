@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from hashlib import sha256
 
-from webhook.admission.reservation.stamp import is_on_static_default
+from webhook.admission.ownership.stamp import is_on_static_default
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
 from webhook.gardener.effects import Effect

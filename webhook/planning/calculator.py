@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from webhook.admission.reservation.formulas import Node, Term, Terms, reserve
-from webhook.admission.reservation.pods import max_pods
+from webhook.admission.sizing.formulas import Node, Term, Terms, reserve
+from webhook.admission.sizing.pods import max_pods
 from webhook.gardener.defaults import DEFAULT_MAX_PODS
 from webhook.model.config import FormulaName, MaxPodsConfig
 from webhook.model.kubelet import Kubelet

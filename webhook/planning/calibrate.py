@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from webhook.admission.reservation.formulas import Node, reserve
+from webhook.admission.sizing.formulas import Node, reserve
 from webhook.model.config import FormulaName
 from webhook.model.errors import InputError
 from webhook.model.keys import CPU, MEMORY

@@ -1,6 +1,6 @@
 """The pools whose nodes depend on what an earlier manifest does not show, each with the reason."""
 
-from webhook.admission.reservation.requests import Pools
+from webhook.admission.ownership.requests import Pools
 from webhook.gardener.effects import Effect
 from webhook.gardener.operations import MAINTENANCE_OPERATION, OPERATION, operations, rolled_by
 from webhook.model.config import Config, Mode

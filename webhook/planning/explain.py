@@ -5,10 +5,10 @@ from datetime import date
 from typing import NamedTuple
 
 from webhook.admission.context import HA_ZONES, Context, HaSource, Pool
-from webhook.admission.reservation.applied import Applied
-from webhook.admission.reservation.stamp import Writer, writers
-from webhook.admission.reservation.update import holds_floor
-from webhook.admission.reservation.wanted import Sizer, Wanted
+from webhook.admission.ownership.manifest import Applied
+from webhook.admission.ownership.stamp import Writer, writers
+from webhook.admission.ownership.update import holds_floor
+from webhook.admission.sizing.wanted import Sizer, Wanted
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP, max_pods
 from webhook.gardener.pools import deal

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from webhook.admission.context import Context, Pool
+from webhook.admission.ownership.stamp import is_on_static_default
+from webhook.admission.ownership.update import FLOOR_RULE
 from webhook.admission.registry import Finding, rule
-from webhook.admission.reservation.stamp import is_on_static_default
-from webhook.admission.reservation.update import FLOOR_RULE
-from webhook.admission.reservation.wanted import Sizer, memory_floor
+from webhook.admission.sizing.wanted import Sizer, memory_floor
 from webhook.gardener import defaults
 from webhook.gardener.in_place import updates_in_place
 from webhook.model.config import Action

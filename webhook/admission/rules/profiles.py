@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from webhook.admission.context import ProfileContext
 from webhook.admission.registry import Finding, Scope, rule
-from webhook.admission.reservation.wanted import formula_memory
 from webhook.admission.rules import advice
+from webhook.admission.sizing.wanted import formula_memory
 from webhook.gardener.defaults import DEFAULT_EVICTION, DEFAULT_MAX_PODS
 from webhook.model.config import Action, Config
 from webhook.model.keys import CPU, MEMORY

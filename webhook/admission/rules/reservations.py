@@ -5,8 +5,8 @@ from functools import partial
 
 from webhook.admission.context import SHOOT_BLOCK, Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
-from webhook.admission.reservation.room import exhausted
 from webhook.admission.rules import advice
+from webhook.admission.sizing.room import exhausted
 from webhook.gardener import defaults
 from webhook.gardener.kubelet import clashes
 from webhook.gardener.pools import kubelet_disk

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from webhook.admission.reservation.formulas import FORMULAS, Node
-from webhook.admission.reservation.pods import UnknownInstanceTypeError
+from webhook.admission.sizing.formulas import FORMULAS, Node
+from webhook.admission.sizing.pods import UnknownInstanceTypeError
 from webhook.cli import options
 from webhook.cli.input.eni import read_eni_limits
 from webhook.cli.input.files import load

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from webhook.admission.reservation.requests import REFRESH, WITHDRAW, Pools
+from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools
 from webhook.gardener.defaults import reserved_memory
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Config

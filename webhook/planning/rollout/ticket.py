@@ -5,7 +5,7 @@ from enum import Enum, auto
 from hashlib import sha256
 from typing import NamedTuple
 
-from webhook.admission.reservation.requests import REFRESH, WITHDRAW, Pools
+from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools
 from webhook.gardener.in_place import pending_pools
 from webhook.model.record import ROLLOUT_ANNOTATION
 from webhook.model.shoot import Shoot

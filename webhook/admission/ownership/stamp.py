@@ -5,7 +5,7 @@ The API server fills `managedFields` before any admission, so no manager names w
 
 from enum import Enum, auto
 
-from webhook.admission.reservation.applied import Applied
+from webhook.admission.ownership.manifest import Applied
 from webhook.gardener.defaults import STAMP, has_static_memory, stamped
 from webhook.model.keys import MEMORY, Keys, Values
 from webhook.model.kubelet import Kubelet

@@ -1,6 +1,6 @@
 """How many pods a node takes."""
 
-from webhook.admission.reservation.formulas import Term
+from webhook.admission.sizing.formulas import Term
 from webhook.model.config import EniLimit, MaxPodsConfig
 from webhook.model.quantity import Quantity
 from webhook.model.text import quote

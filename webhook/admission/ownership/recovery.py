@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from webhook.admission.reservation.copies import significant
-from webhook.admission.reservation.history import Origin, Pool
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership.copies import significant
+from webhook.admission.ownership.history import Origin, Pool
+from webhook.admission.ownership.update import Update
 from webhook.gardener.defaults import STAMP, max_pods
 from webhook.model.kubelet import NO_KUBELET, Kubelet
 from webhook.model.record import NO_ENTRY, Entry, Ours, Owned, Source

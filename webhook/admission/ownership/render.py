@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
-from webhook.admission.reservation import copies
-from webhook.admission.reservation.facts import Facts
-from webhook.admission.reservation.fates import Fate
-from webhook.admission.reservation.history import Origin, Pool
-from webhook.admission.reservation.triggers import Order
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership import copies
+from webhook.admission.ownership.facts import Facts
+from webhook.admission.ownership.fates import Fate
+from webhook.admission.ownership.history import Origin, Pool
+from webhook.admission.ownership.triggers import Order
+from webhook.admission.ownership.update import Update
 from webhook.gardener.defaults import DEFAULT_MAX_PODS
 from webhook.gardener.effects import is_hashed
 from webhook.model.keys import MANAGED, MAX_PODS, RESERVED, RESERVED_KEYS

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from webhook.admission.reservation.history import Pool
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership.history import Pool
+from webhook.admission.ownership.update import Update
 from webhook.gardener.defaults import FAIL_SWAP_ON
 from webhook.gardener.kubelet import clashes
 from webhook.model.keys import Path

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from webhook.admission.reservation import notices
-from webhook.admission.reservation.history import Origin
-from webhook.admission.reservation.pairing import pools_of
-from webhook.admission.reservation.requests import Memory
-from webhook.admission.reservation.settle import pass_up, settle, shielded, take
-from webhook.admission.reservation.triggers import occasion_for
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership import notices
+from webhook.admission.ownership.history import Origin
+from webhook.admission.ownership.pairing import pools_of
+from webhook.admission.ownership.requests import Memory
+from webhook.admission.ownership.settle import pass_up, settle, shielded, take
+from webhook.admission.ownership.triggers import occasion_for
+from webhook.admission.ownership.update import Update
 from webhook.gardener.kubelet import carried_over, keeps_kubernetes, over_capacity
 from webhook.model.config import Mode
 from webhook.model.record import REFRESH_ANNOTATION, Record

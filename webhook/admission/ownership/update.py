@@ -3,11 +3,11 @@
 from datetime import date
 from functools import cached_property
 
-from webhook.admission.reservation.applied import Applied
-from webhook.admission.reservation.history import read_history
-from webhook.admission.reservation.requests import Requests
-from webhook.admission.reservation.shoot_level import ShootLevel
-from webhook.admission.reservation.wanted import Sizer
+from webhook.admission.ownership.history import read_history
+from webhook.admission.ownership.manifest import Applied
+from webhook.admission.ownership.requests import Requests
+from webhook.admission.ownership.shoot_level import ShootLevel
+from webhook.admission.sizing.wanted import Sizer
 from webhook.admission.submission import Submission
 from webhook.admission.work import Work
 from webhook.gardener.effects import Effects

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from webhook.admission.reservation.history import Origin, Pool
-from webhook.admission.reservation.recovery import with_guessed_entry
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership.history import Origin, Pool
+from webhook.admission.ownership.recovery import with_guessed_entry
+from webhook.admission.ownership.update import Update
 from webhook.gardener.pools import is_self_hosted
 from webhook.model.keys import MANAGED
 from webhook.model.kubelet import Kubelet

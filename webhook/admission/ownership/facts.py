@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from webhook.admission.reservation import copies
-from webhook.admission.reservation.history import Pool
-from webhook.admission.reservation.shoot_level import Level
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership import copies
+from webhook.admission.ownership.history import Pool
+from webhook.admission.ownership.shoot_level import Level
+from webhook.admission.ownership.update import Update
 from webhook.model.keys import NO_KEYS, RESERVED, Keys, Values
 from webhook.model.kubelet import NO_KUBELET
 from webhook.model.quantity import Quantity

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from webhook.admission.reservation.applied import Applied
-from webhook.admission.reservation.stamp import STAMPED_KEYS, users_values
+from webhook.admission.ownership.manifest import Applied
+from webhook.admission.ownership.stamp import STAMPED_KEYS, users_values
 from webhook.model.keys import ALL_KEYS, MEMORY, NO_KEYS, RESERVED, Keys, Values
 from webhook.model.kubelet import Kubelet
 from webhook.model.record import Ours, has_reservation

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from webhook.admission.reservation.formulas import Node, reserve
-from webhook.admission.reservation.pods import UnknownInstanceTypeError, max_pods
+from webhook.admission.sizing.formulas import Node, reserve
+from webhook.admission.sizing.pods import UnknownInstanceTypeError, max_pods
 from webhook.gardener.network import pod_addresses
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Config, FormulaName

@@ -3,8 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from webhook.admission.reservation.history import Origin, Pool
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership.history import Origin, Pool
+from webhook.admission.ownership.update import Update
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Mode
 from webhook.model.keys import ALL_KEYS, EPHEMERAL_STORAGE, NO_KEYS, RESERVED, Keys

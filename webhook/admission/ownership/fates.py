@@ -2,8 +2,8 @@
 
 from enum import Enum, auto
 
-from webhook.admission.reservation.facts import Facts
-from webhook.admission.reservation.triggers import Order
+from webhook.admission.ownership.facts import Facts
+from webhook.admission.ownership.triggers import Order
 from webhook.model.keys import MANAGED, RESERVED, Keys
 
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from webhook.admission.reservation.facts import read
-from webhook.admission.reservation.fates import fates_of
-from webhook.admission.reservation.history import Pool
-from webhook.admission.reservation.render import Outcome, render
-from webhook.admission.reservation.room import exhausted
-from webhook.admission.reservation.triggers import WITHDRAW_ALL, Order, Trigger, change_of, order_for
-from webhook.admission.reservation.update import Update
-from webhook.admission.reservation.wanted import memory_floor
+from webhook.admission.ownership.facts import read
+from webhook.admission.ownership.fates import fates_of
+from webhook.admission.ownership.history import Pool
+from webhook.admission.ownership.render import Outcome, render
+from webhook.admission.ownership.triggers import WITHDRAW_ALL, Order, Trigger, change_of, order_for
+from webhook.admission.ownership.update import Update
+from webhook.admission.sizing.room import exhausted
+from webhook.admission.sizing.wanted import memory_floor
 from webhook.gardener.defaults import max_pods, reserved_memory
 from webhook.gardener.kubelet import keeps_kubernetes, over_capacity
 from webhook.gardener.pools import kubelet_disk

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from webhook.admission.reservation.requests import Requests, read_requests
+from webhook.admission.ownership.requests import Requests, read_requests
 from webhook.model.kubelet import NO_KUBELET, Kubelet
 from webhook.model.record import NO_ENTRY, NO_RECORD, RECORD_ANNOTATION, Entry, Record, read_record
 from webhook.model.shoot import Shoot, Worker

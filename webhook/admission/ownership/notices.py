@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from webhook.admission.reservation.history import Origin
-from webhook.admission.reservation.requests import ALL
-from webhook.admission.reservation.settle import Settled
-from webhook.admission.reservation.update import Update
+from webhook.admission.ownership.history import Origin
+from webhook.admission.ownership.requests import ALL
+from webhook.admission.ownership.settle import Settled
+from webhook.admission.ownership.update import Update
 from webhook.gardener.effects import kubelet_changes, way_to_roll
 from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, ROLLOUT_ANNOTATION
 from webhook.model.text import listing, quote, shorten

@@ -1,0 +1,1 @@
+"""What a machine should reserve: formulas, overrides, and pods per node."""
