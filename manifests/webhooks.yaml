@@ -28,6 +28,7 @@ webhooks:
       || object.metadata.?annotations[?'shoot-admission/reservations'] != oldObject.metadata.?annotations[?'shoot-admission/reservations']
       || object.metadata.?annotations[?'shoot-admission/refresh'] != oldObject.metadata.?annotations[?'shoot-admission/refresh']
       || object.metadata.?annotations[?'shoot-admission/rollout'] != oldObject.metadata.?annotations[?'shoot-admission/rollout']
+      || object.metadata.?annotations[?'shoot-admission/hold'] != oldObject.metadata.?annotations[?'shoot-admission/hold']
       || object.?spec.?cloudProfile != oldObject.?spec.?cloudProfile
       || object.?spec.?cloudProfileName != oldObject.?spec.?cloudProfileName
       || object.?spec.?region != oldObject.?spec.?region
@@ -46,6 +47,12 @@ webhooks:
       || object.?spec.?networking.?ipFamilies != oldObject.?spec.?networking.?ipFamilies
       || object.?spec.?controlPlane.?highAvailability != oldObject.?spec.?controlPlane.?highAvailability
       || object.?spec.?systemComponents.?nodeLocalDNS.?enabled != oldObject.?spec.?systemComponents.?nodeLocalDNS.?enabled
+      || object.?spec.?maintenance.?confineSpecUpdateRollout != oldObject.?spec.?maintenance.?confineSpecUpdateRollout
+      || oldObject.metadata.?annotations[?'shoot-admission/reservations'].hasValue() && (
+      object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') != oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')
+      && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').matches('(?s)"workers".*"kubelet"')
+      || object.metadata.?managedFields.orValue([]).filter(m, m.?operation.orValue('') == 'Apply').map(m, m.?fieldsV1[?'f:spec'][?'f:provider'])
+      != oldObject.metadata.?managedFields.orValue([]).filter(m, m.?operation.orValue('') == 'Apply').map(m, m.?fieldsV1[?'f:spec'][?'f:provider']))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -90,6 +97,7 @@ webhooks:
       || object.?spec.?networking.?ipFamilies != oldObject.?spec.?networking.?ipFamilies
       || object.?spec.?controlPlane.?highAvailability != oldObject.?spec.?controlPlane.?highAvailability
       || object.?spec.?systemComponents.?nodeLocalDNS.?enabled != oldObject.?spec.?systemComponents.?nodeLocalDNS.?enabled
+      || object.?spec.?maintenance.?confineSpecUpdateRollout != oldObject.?spec.?maintenance.?confineSpecUpdateRollout
 - name: profiles.shoot-admission.gardener.cloud
   # An unreadable override that slips through is skipped, so profiles need not wait for the webhook.
   failurePolicy: Ignore

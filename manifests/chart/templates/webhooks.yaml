@@ -36,7 +36,7 @@ rules:
   "kubernetes.version" "kubernetes.kubelet" "kubernetes.kubeProxy.enabled" "kubernetes.kubeProxy.mode"
   "kubernetes.kubeControllerManager.nodeCIDRMaskSize" "kubernetes.kubeControllerManager.nodeCIDRMaskSizeIPv6"
   "networking.type" "networking.pods" "networking.nodes" "networking.ipFamilies"
-  "controlPlane.highAvailability" "systemComponents.nodeLocalDNS.enabled" }}
+  "controlPlane.highAvailability" "systemComponents.nodeLocalDNS.enabled" "maintenance.confineSpecUpdateRollout" }}
 {{- $wide := false }}
 {{- range append (.root.Values.config.scopes | default list) .root.Values.config }}
 {{- $wide = or $wide (eq (dig "reservation" "mode" "" . | toString) "Recreate") }}
@@ -55,6 +55,20 @@ matchConditions:
     || object.?spec.?{{ replace "." ".?" . }} != oldObject.?spec.?{{ replace "." ".?" . }}
     {{- end }}
     {{- end }}
+    {{- with .also }}
+    || {{ . }}
+    {{- end }}
+{{- end }}
+
+{{/* A manifest that comes to name an owned value makes it the user's, although spec stays as it is. */}}
+{{- define "shoot-admission.manifestChanges" -}}
+{{- $applied := ".metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')" }}
+{{- $managed := ".metadata.?managedFields.orValue([]).filter(m, m.?operation.orValue('') == 'Apply').map(m, m.?fieldsV1[?'f:spec'][?'f:provider'])" -}}
+oldObject.metadata.?annotations[?'shoot-admission/reservations'].hasValue() && (
+    object{{ $applied }} != oldObject{{ $applied }}
+    && object{{ $applied }}.matches('(?s)"workers".*"kubelet"')
+    || object{{ $managed }}
+    != oldObject{{ $managed }})
 {{- end }}
 
 {{- define "shoot-admission.configurations" -}}
@@ -68,7 +82,7 @@ webhooks:
   failurePolicy: Fail
   reinvocationPolicy: IfNeeded
   {{- include "shoot-admission.webhook" (dict "root" . "path" "/mutate" "resources" "shoots") | nindent 2 }}
-  {{- include "shoot-admission.conditions" (dict "root" . "annotations" (list "reservations" "refresh" "rollout")) | nindent 2 }}
+  {{- include "shoot-admission.conditions" (dict "root" . "annotations" (list "reservations" "refresh" "rollout" "hold") "also" (include "shoot-admission.manifestChanges" .)) | nindent 2 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
