@@ -421,15 +421,16 @@ def test_an_empty_zone_is_not_hidden_by_a_rule_that_does_not_deny(hider):
 
 
 def test_a_tenant_cannot_hide_an_odd_override_behind_other_machine_types():
-    def findings(others):
+    def findings(others, pattern="z*"):
         names = [*(f"{index:050}" for index in range(others)), "zz"]
         types = [{"name": name, "cpu": 8, "memory": "64Gi"} for name in names]
-        own = read_profile(namespaced_profile({"zz": {"memory": "100Mi"}}, machineTypes=types))
+        own = read_profile(namespaced_profile({pattern: {"memory": "100Mi"}}, machineTypes=types))
         rulings = Validator(config()).judge_profile(own.merged_with(read_profile(profile())), lambda: None, TODAY)
         return [(each.rule, each.field) for each in rulings]
 
     assert findings(255) == [("profile-override-odd", ANNOTATION)]
     assert findings(600) == [("profile-override-odd", "spec.machineTypes")]
+    assert ("profile-override-odd", ANNOTATION) in findings(600, "zz")
 
 
 def test_a_shoot_is_told_of_a_machine_type_without_a_unit():

@@ -43,18 +43,20 @@ def overrides_are_plausible(context: ProfileContext) -> Iterator[Finding]:
         yield Finding(ANNOTATION_PATH, message, key="dropped", advisory=True)
     if not any(MEMORY in each.values for each in overrides):
         return
-    unjudged = set(islice(profile.own.machine_types, _MAX_TENANTS_TYPES, None)) if profile.parent else set()
+    named = {each.pattern: each for each in (*overrides.annotated, *overrides.fields.values()) if MEMORY in each.values}
+    by_glob = (name for name in profile.own.machine_types if name not in named)  # Matching is what takes time.
+    unjudged = set(islice(by_glob, _MAX_TENANTS_TYPES, None)) if profile.parent else set()
     if unjudged:
-        message = f"overrides are judged for the first {_MAX_TENANTS_TYPES} of its own machine types only; remove some"
+        message = f"globs are judged for the first {_MAX_TENANTS_TYPES} of its own machine types only; remove some"
         yield Finding("spec.machineTypes", message, key="unjudged", shortfall=len(unjudged))
     covered: dict[str, list[MachineType]] = defaultdict(list)
     for machine in (each for each in _usable(profile) if each.name not in unjudged):
-        override = overrides.winners(machine.name).get(MEMORY)
+        override = named.get(machine.name) or overrides.winners(machine.name).get(MEMORY)
         if override and _excess(MEMORY, override.values[MEMORY], machine) < 0:
             covered[override.pattern].append(machine)
-    for machines in covered.values():
+    for pattern, machines in covered.items():
         smallest, largest = (pick(machines, key=attrgetter("memory")) for pick in (min, max))
-        yield from _odd_memory(overrides.winners(largest.name)[MEMORY], smallest, largest, context.config)
+        yield from _odd_memory(named[pattern], smallest, largest, context.config)
 
 
 @rule("profile-machine-memory", Action.WARN, Scope.PROFILE)
