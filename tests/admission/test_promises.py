@@ -5,63 +5,42 @@ import random
 
 import pytest
 
-from tests.support.garden import CLIENTS, Garden
-from tests.support.gardener import clone
-from tests.support.objects import RECORD, config, profile
-from tests.support.twins import NANO, Twins, random_settings
+from tests.support.garden import CLIENTS
+from tests.support.histories import History, random_settings
+from tests.support.landscape import Landscape
+from tests.support.objects import config
 from webhook.admission import validation
 from webhook.admission.context import Context
 from webhook.admission.mutation import Mutation
-from webhook.admission.ownership import settle
+from webhook.admission.ownership import steps
 from webhook.admission.validation import Validator
 
 SHARDS = 4
 UPDATES = int(os.environ.get("TWIN_UPDATES", 8000))
 
 
-class Landscape:
-    def __init__(self, seed):
-        rng = random.Random(-seed)
-        client, stamp = rng.choice(CLIENTS), rng.random() < 0.7
-        self.ours, self.twin = (Garden(client, gardener_defaults=True, stamp=stamp) for _ in range(2))
-        self.twin.mutate = lambda *_: Mutation()
-        self.was_damaged = False
-        self.set_overrides({})
-        self.reconfigure(random_settings(rng) | {"rules": {}})
-
-    def set_overrides(self, overrides):
-        for garden in (self.ours, self.twin):
-            garden.set_overrides(overrides, machineTypes=[NANO, *profile()["spec"]["machineTypes"]])
-
-    def reconfigure(self, settings):
-        self.settings = settings
-        for garden in (self.ours, self.twin):
-            garden.configure(**settings)
-
-    def damage(self, record):
-        self.ours.stored = clone(self.ours.stored)
-        self.ours.stored["metadata"].setdefault("annotations", {})[RECORD] = record
-        self.was_damaged = True
+def landscape_of(seed):
+    rng = random.Random(-seed)
+    return Landscape(rng.choice(CLIENTS), stamp=rng.random() < 0.7, settings=random_settings(rng) | {"rules": {}})
 
 
-def history(seed, prepare=None):
-    landscape = Landscape(seed)
-    if prepare:
-        prepare(landscape.ours)
-    twins = Twins(seed, landscape.ours, landscape.twin, landscape)
+def history(seed, prepare=lambda _: None):
+    landscape = landscape_of(seed)
+    prepare(landscape.ours)
+    found = History(seed, landscape)
     try:
-        twins.run(steps=40)
+        found.run(steps=40)
     except BaseException as error:
-        error.add_note(f"seed {seed}, {landscape.ours.client}, {landscape.settings}, after {twins.log[-4:]}")
+        error.add_note(f"seed {seed}, {landscape.ours.client}, {landscape.settings}, after {found.log[-4:]}")
         raise
-    return twins
+    return found
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_the_twins(shard):
     updates, seed = 0, shard
     while updates < UPDATES / SHARDS:
-        updates, seed = updates + history(seed).updates, seed + SHARDS
+        updates, seed = updates + history(seed).twins.updates, seed + SHARDS
 
 
 def test_it_fails_for_a_mutator_that_writes_nothing():
@@ -73,11 +52,11 @@ def test_it_fails_for_a_mutator_that_writes_nothing():
 
 
 def test_the_fast_path_gives_what_the_steps_give(monkeypatch):
-    guard, taken = settle.is_untouched, []
-    monkeypatch.setattr(settle, "is_untouched", lambda *args: taken.append(guard(*args)) or taken[-1])
-    fast = [history(seed).ours.stored for seed in range(12)]
-    monkeypatch.setattr(settle, "is_untouched", lambda *_: False)
-    assert [history(seed).ours.stored for seed in range(12)] == fast
+    guard, taken = steps.is_untouched, []
+    monkeypatch.setattr(steps, "is_untouched", lambda *args: taken.append(guard(*args)) or taken[-1])
+    fast = [history(seed).twins.ours.stored for seed in range(12)]
+    monkeypatch.setattr(steps, "is_untouched", lambda *_: False)
+    assert [history(seed).twins.ours.stored for seed in range(12)] == fast
     assert sum(taken) > len(taken) / 5
 
 

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from tests.admission.test_promises import Landscape
-from tests.support.garden import Garden
+from tests.support.garden import CLIENTS, Garden
+from tests.support.histories import History, random_settings
+from tests.support.landscape import Landscape
 from tests.support.objects import LARGE, config, judge, pool, reserved, shoot, submission
-from tests.support.twins import Twins, random_settings
 from webhook.model.scopes import applied_scopes, for_shoot
 
 AKS = {"reservation": {"formula": "aks"}}
@@ -75,23 +75,26 @@ class ScopedLandscape(Landscape):
             garden.configure(**top | {"rules": top["rules"], "scopes": scopes})
 
 
-class ScopedTwins(Twins):
+class ScopedHistory(History):
     crossings = 0
 
     def do_enter_or_leave_a_scope(self):
-        landscape = self.landscape
-        if self.export is None:
-            landscape.inside, self.crossings = not landscape.inside, self.crossings + 1
-            landscape.reconfigure(landscape.other)
-            self.manifest["metadata"]["labels"] = {"scope": "in" if landscape.inside else "out"}
-            self.update(lambda _: None)
+        landscape, twins = self.landscape, self.twins
+        inside, labels = not landscape.inside, {"scope": "out" if landscape.inside else "in"}
+        landscape.inside, landscape.settings, landscape.other = inside, landscape.other, landscape.settings
+        if twins.update(lambda document: document["metadata"].update(labels=labels)):
+            self.crossings += 1
+        else:
+            landscape.inside, landscape.settings, landscape.other = not inside, landscape.other, landscape.settings
+
+    def do_export(self):
+        """An export has no labels."""
 
 
 def test_the_twins_across_scopes():
     crossings = 0
-    for seed in range(60):
-        landscape = ScopedLandscape(seed)
-        twins = ScopedTwins(seed, landscape.ours, landscape.twin, landscape)
-        twins.run(steps=30)
-        crossings += twins.crossings
+    for seed in range(80):
+        history = ScopedHistory(seed, ScopedLandscape(CLIENTS[seed % 4], random_settings(random.Random(seed))))
+        history.run(steps=30)
+        crossings += history.crossings
     assert crossings > 50

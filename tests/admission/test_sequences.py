@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.garden import CLIENTS, Garden
 from tests.support.gardener import clone, refusals, replaced
+from tests.support.landscape import NANO
 from tests.support.objects import (
     LARGE,
     RECORD,
@@ -21,7 +22,6 @@ from tests.support.objects import (
     shoot,
     workers,
 )
-from tests.support.twins import NANO
 
 HUGE = {"cpu": "110m", "memory": "10007273794", "pid": "20k"}
 REPLACE = {"replaceGardenerDefault": True}
@@ -83,7 +83,9 @@ def test_a_request_too_long_to_record_is_ignored():
     assert reserved(annotated(garden, REFRESH, "all@" + "x" * 16380)) == LARGE
 
 
+@pytest.mark.parametrize("client", ["put", "apply", "server-side"])
 def test_an_export_takes_back_the_value_that_it_had(client):
+    """An editor has no export: it starts from the stored Shoot."""
     garden = Garden(client)
     garden.set_overrides({"*": {"memory": "2Gi"}})
     export = garden.send(shoot())

@@ -58,7 +58,7 @@ def test_each_value_of_the_rollout_annotation_acts_once():
 @pytest.mark.parametrize(
     ("value", "warning"),
     [
-        ("all", 'shoot-admission/rollout ignored: "all" is not refresh=POOLS or withdraw=POOLS'),
+        ("all", 'shoot-admission/rollout ignored: "all" is not refresh=POOLS, withdraw=POOLS or undo=POOLS'),
         ("withdraw=x@1", 'withdraw names no pool of this Shoot: "x"'),
     ],
 )

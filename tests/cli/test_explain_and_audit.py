@@ -1,9 +1,12 @@
 import csv
 import json
+import re
 import shlex
 
+import pytest
+
 from tests.support.garden import Garden
-from tests.support.objects import STATIC, ZONES, A, B, pool, profile, shoot
+from tests.support.objects import HOLD, STATIC, ZONES, A, B, pool, profile, shoot
 
 GI = 2**30
 
@@ -113,3 +116,48 @@ def test_csv_holds_no_formula(run, write):
     assert {row["name"] for row in rows} == {"current", "'=legacy"}
     types = ["shoot", "pool", "pool", "shoot", *["finding"] * 3, *["static-default"] * 2, "pool", "pool"]
     assert [row["type"] for row in rows] == types
+
+
+def test_holds_are_shown_and_left_out_of_the_refresh(run, write):
+    pools = pool("db", annotations={HOLD: "2999-03-31"}), pool("odd"), pool("web", annotations={HOLD: "false"})
+    write("s.yaml", Garden(reservation={"formula": "eks"}).send(shoot(*pools, annotations={HOLD: "yes"})))
+    dated = "held by shoot-admission/hold through 2999-03-31"
+    odd = 'held by shoot-admission/hold: "yes"; write "true", "false" or a date such as 2027-03-31'
+    holds = [{"by": "pool", "until": "2999-03-31", "message": dated}, {"by": "shoot", "until": None, "message": odd}]
+    for command in ("explain", "audit"):
+        result = run(f"{command} s.yaml -o json").data["results"][0]
+        assert [each["hold"] for each in result["pools"]] == [*holds, None]
+        assert dated in run(f"{command} s.yaml").stdout
+    assert dated in run("audit s.yaml -o html").stdout
+    assert (stale(result), list(result["refresh"]["pools"])) == (["db", "odd", "web"], ["web"])
+    assert "shoot-admission/refresh=web@" in result["refresh"]["command"]
+    rows = csv.DictReader(run("audit s.yaml -o csv").stdout.splitlines())
+    held = [(row["pool"], row["heldUntil"]) for row in rows if row["type"] == "held"]
+    assert held == [("db", "2999-03-31"), ("odd", "")]
+
+
+def test_a_skipped_override_is_named_as_the_reason_why_nothing_is_due(run, write):
+    write("s.yaml", Garden().send(shoot(pool(type="g5.2xlarge"))))
+    typo = write("profile.yaml", profile({"g5.*": {"memory": "5Gb"}}))
+    found = run("audit s.yaml -o json", profiles=typo).data
+    assert (found["results"][0]["refresh"], found["summary"]["withSkippedOverride"]) == (None, 1)
+    for command in ("explain", "audit"):
+        assert re.search(
+            'a refresh waits for CloudProfile "?example.*5Gb', run(f"{command} s.yaml", profiles=typo).stdout
+        )
+
+
+@pytest.mark.parametrize(
+    ("machine", "eviction", "threshold"),
+    [
+        ("m6i.xlarge", None, 100 * 2**20),
+        ("m6i.xlarge", {"nodeFSAvailable": "5%"}, GI),
+        ("m6i.xlarge", {}, GI),
+        ("m6i.large", {"nodeFSAvailable": "5%"}, 8 * GI // 20),
+    ],
+)
+def test_gardeners_default_for_the_eviction_threshold(run, write, machine, eviction, threshold):
+    kubelet = {"kubeReserved": {"memory": "2Gi"}, "evictionHard": eviction}
+    write("s.yaml", shoot(pool(type=machine, kubelet=kubelet)))
+    found = run("explain s.yaml -o json").data["results"][0]["pools"][0]["allocatable"]["memoryBytes"]
+    assert found == {"m6i.large": 6, "m6i.xlarge": 14}[machine] * GI - threshold

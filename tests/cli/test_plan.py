@@ -537,3 +537,13 @@ def test_the_workflow_passes_actionlint(programs):
         [programs("actionlint")["actionlint"], ROOT / "docs/ci/github-actions.yaml"], capture_output=True
     )
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(("generation", "action", "status"), [(1, "keep", 0), (2, "replace", 3)])
+def test_an_edit_that_is_taken_back_before_the_window_replaces_nothing(plan, generation, action, status):
+    garden, confined = Garden(gardener_defaults=True, stamp=True), {"confineSpecUpdateRollout": True}
+    garden.send(running := manifest(worker(machine=OLDER_IMAGE), maintenance=confined))
+    garden.act()
+    stored = dump(garden.send(manifest(worker(type="r6i.4xlarge", machine=OLDER_IMAGE), maintenance=confined)))
+    stored["metadata"]["generation"] = generation
+    assert actions(plan(running, stored, "--fail-on-disruption", status=status)) == {"a": action}

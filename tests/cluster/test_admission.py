@@ -14,6 +14,7 @@ from tests.model.test_documents import AS_KUBECTL_READS, values
 from tests.model.test_quantity import CANONICAL
 from tests.support.objects import (
     EXAMPLES,
+    HOLD,
     LARGE,
     PROFILE_FILE,
     RECORD,
@@ -309,3 +310,18 @@ def test_yaml_is_read_as_kubectl_reads_it(plane):
     text = f"apiVersion: core.gardener.cloud/v1beta1\nkind: Shoot\nmetadata: {{name: x}}{AS_KUBECTL_READS}"
     read = send(plane, text, "create", "--dry-run=client", "--validate=false")
     assert [read | {"metadata": {"name": "x"}}] == values(text)
+
+
+@pytest.mark.parametrize("client", ["apply", "server-side"])
+def test_a_manifest_pins_an_owned_value_although_spec_stays(plane, client):
+    name = f"pin-{client}"
+    before = send(plane, shoot(name=name), *CLIENTS[client])
+    pinning = shoot(pool(kubelet={"kubeReserved": {"memory": LARGE["memory"]}}), name=name)
+    pinned = send(plane, pinning, *CLIENTS[client])
+    assert pinned["spec"] == before["spec"]
+    assert list(json.loads(pinned["metadata"]["annotations"][RECORD])["pools"]["a"]["owned"]) == ["cpu", "pid"]
+
+
+def test_a_hold_that_cannot_be_read_gets_a_warning(plane):
+    send(plane, shoot(name="odd-hold"), "create")
+    assert "counts as a hold" in plane.kubectl("annotate", "shoot", "odd-hold", f"{HOLD}=yes").stderr

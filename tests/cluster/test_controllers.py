@@ -37,7 +37,7 @@ CONFIG = {
     "scopes": [{"match": {"selector": f"mode={mode}"}, "reservation": {"mode": mode}} for mode in MODES],
 }
 VERSIONS, PAST = ["1.34.3", "1.33.5", "1.33.4"], "2020-01-01T00:00:00Z"
-OLDER_IMAGE = {"image": {"name": "gardenlinux", "version": "1877.2.0"}}
+OLDER_IMAGE, NEWER_IMAGE = ({"image": {"name": "gardenlinux", "version": each}} for each in ("1877.2.0", "1877.3.0"))
 OVERRIDDEN = {**LARGE, "memory": "2Gi"}
 
 
@@ -76,13 +76,13 @@ class Landscape:
 
     def maintained(self, name):
         def done():
-            status = (shoot := self.get(name))["status"].get("lastMaintenance", {})
-            return status.get("state") in ("Succeeded", "Failed") and shoot
+            shoot = self.get(name)
+            assert shoot["status"].get("lastMaintenance", {}).get("state") != "Failed", shoot["status"]
+            return shoot["metadata"]["generation"] > generation and shoot
 
+        generation = self.get(name)["metadata"]["generation"]
         self.plane.kubectl("annotate", "shoot", name, "gardener.cloud/operation=maintain")
-        shoot = wait_for(done, "the maintenance")
-        assert shoot["status"]["lastMaintenance"]["state"] == "Succeeded", shoot["status"]["lastMaintenance"]
-        return shoot
+        return wait_for(done, "the maintenance")
 
 
 def updating(versions=False, images=False, **more):
@@ -147,6 +147,31 @@ def test_a_confined_shoot_gets_a_refresh_with_its_maintenance(landscape):
     landscape.edit_profile("confined")
     after = landscape.maintained("confined")
     assert (reserved(after), after["metadata"]["generation"]) == (LARGE, before["metadata"]["generation"] + 1)
+
+
+@pytest.mark.parametrize(
+    ("mode", "edit"), [("Initial", {"type": "r6i.4xlarge", "machine": OLDER_IMAGE}), ("Auto", {"machine": NEWER_IMAGE})]
+)
+def test_an_edit_that_is_taken_back_before_the_maintenance_and_after_it(landscape, mode, edit):
+    def sent(**changes):
+        pools = (pool(each, **changes) for each in ("older", "adopted"))
+        stored = landscape.send(real_shoot(*pools, name=name, cloudProfile={"name": name}, maintenance=confined))
+        return [reserved(stored, each) for each in ("older", "adopted")]
+
+    name, confined = f"undo-{mode.lower()}", updating(confineSpecUpdateRollout=True)
+    older, adopted = (pool(each, machine=OLDER_IMAGE) for each in ("older", "adopted"))
+    landscape.running(name, older=[older], adopted=adopted, mode=mode, maintenance=confined)
+    before = landscape.maintained(name)
+    landscape.edit_profile(name)
+
+    assert not {str(each) for each in sent(**edit)} & {"None", str(LARGE)}
+    assert sent(machine=OLDER_IMAGE) == [None, LARGE]
+    after = landscape.maintained(name)
+    assert (workers(after), after["metadata"]["generation"]) == (workers(before), before["metadata"]["generation"] + 1)
+
+    sent(**edit)
+    landscape.maintained(name)
+    assert sent(machine=OLDER_IMAGE) == [OVERRIDDEN, OVERRIDDEN]
 
 
 def test_a_hibernation_schedule(landscape):

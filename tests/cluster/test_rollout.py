@@ -14,7 +14,7 @@ from dev.control_plane import NAMESPACE, SHOOTS
 from dev.generate import render_chart
 from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
 from dev.webhook import COMMAND, Webhook
-from tests.support.objects import RECORD, ROLLOUT, STATIC, block, pool, reserved, shoot, workers
+from tests.support.objects import HOLD, RECORD, ROLLOUT, STATIC, block, pool, reserved, shoot, workers
 
 CONFIG = "{featureGates: {KubeReservedDefaults: true}, reservation: {replaceGardenerDefault: true}}"
 MAX_SHOOTS, MAX_NODES = 60, 420
@@ -266,3 +266,21 @@ def test_the_charts_rollout_runs_with_its_own_account(fleet, programs):
         assert "Lease" in fleet.run("rollout", "--apply", "--lease-namespace=shoot-admission", status=2).stderr
         running.popen.terminate()
         assert running.popen.wait(20) == 0
+
+
+def test_one_pool_can_be_held_alone_and_a_hold_runs_out(fleet):
+    pools = pool("db", annotations={HOLD: "2999-01-01"}), pool("web")
+    fleet.store([older("part", *pools), older("past", annotations={HOLD: "2020-01-01"})])
+    first = fleet.rollout("--apply")
+    assert {name: (each["state"], each["pools"]) for name, each in first.items()} == {
+        "part": ("started", ["web"]),
+        "past": ("started", ["a"]),
+    }
+    held = 'pool "db": held by shoot-admission/hold through 2999-01-01'
+    assert first["part"]["reason"].endswith(held)
+
+    fleet.reconcile(healthy=False, skip=lambda name: name == "past")
+    assert fleet.rollout(status=1)["part"]["state"] == "failed"  # The pool that rolled is not the held one.
+    gardenlet.reconcile(fleet.plane, fleet.shoots()["part"])
+    last = fleet.rollout("--apply")["part"]
+    assert (last["state"], last["reason"], block(fleet.shoots()["part"], "db")) == ("waiting", held, None)

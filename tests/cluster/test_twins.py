@@ -3,13 +3,14 @@
 import json
 import os
 import random
+from contextlib import suppress
 
 import pytest
 
 from dev.webhook import Webhook
-from tests.support.kubectl import VERBS, RealShoot
-from tests.support.objects import RECORD, profile
-from tests.support.twins import NANO, Twins, random_settings
+from tests.support.histories import History, random_settings
+from tests.support.kubectl import VERBS, NoWayBackError, RealShoot
+from tests.support.landscape import COULD_BE_OURS, with_nano
 
 HISTORIES = int(os.environ.get("TWIN_HISTORIES", 3))
 
@@ -17,8 +18,10 @@ HISTORIES = int(os.environ.get("TWIN_HISTORIES", 3))
 class Landscape:
     """One configuration for each history. Only Shoots with its label reach its mutator; all reach its validator."""
 
+    could_be_ours = COULD_BE_OURS
+
     def __init__(self, plane, seed, replace):
-        self.plane, self.was_damaged = plane, False
+        self.plane = plane
         self.settings = random_settings(random.Random(seed)) | {"on": True, "rules": {}}
         self.settings["reservation"] |= {
             "mode": ["Initial", "Auto", "Recreate"][seed // 3 % 3],
@@ -35,24 +38,10 @@ class Landscape:
         return {**settings, "featureGates": gates}
 
     def set_overrides(self, overrides):
-        self.plane.kubectl(
-            "replace", "-f", "-", stdin=profile(overrides, machineTypes=[NANO, *profile()["spec"]["machineTypes"]])
-        )
+        self.plane.kubectl("replace", "-f", "-", stdin=with_nano(overrides))
 
     def reconfigure(self, settings):
         pass
-
-    def damage(self, record):
-        """Past the webhook, which a change of labels does not call."""
-        label, path = "/metadata/labels/mutate", f"/metadata/annotations/{RECORD.replace('/', '~1')}"
-        if RECORD in self.ours.stored["metadata"].get("annotations", {}):
-            for each in (
-                {"path": label, "value": "no"},
-                {"path": path, "value": record},
-                {"path": label, "value": "true"},
-            ):
-                assert self.ours.patch({"op": "add", **each})
-            self.was_damaged = True
 
 
 @pytest.mark.parametrize("seed", range(HISTORIES))
@@ -65,6 +54,8 @@ def test_the_twins(landscape_plane, seed, replace, record_property):
     ) as webhook:
         plane.register(webhook.ready().port, plane.certificates.ca, mutating_label="mutate")
         plane.wait_for_webhooks()
-        twins = Twins(seed, landscape.ours, landscape.twin, landscape)
-        assert twins.run(steps=int(os.environ.get("TWIN_STEPS", 15))) > 0, landscape.twin.warnings
-        record_property("updates", twins.updates)
+        history = History(seed, landscape, may_confine=bool(plane.gardener))
+        with suppress(NoWayBackError):  # Only the twin took an update, for a reason that the oracle has accepted.
+            history.run(steps=int(os.environ.get("TWIN_STEPS", 15)))
+        assert history.twins.updates > 0, landscape.twin.warnings
+        record_property("updates", history.twins.updates)

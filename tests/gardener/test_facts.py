@@ -19,7 +19,7 @@ def worker(**fields):
 
 def test_what_holds_for_an_empty_block():
     empty = Kubelet({})
-    found = reserved_cpu(empty).text, reserved_memory(empty).text, max_pods(empty), eviction(empty).text
+    found = reserved_cpu(empty).text, reserved_memory(empty).text, max_pods(empty), eviction(empty, 2**34).text
     assert found == ("80m", "1Gi", 110, "100Mi")
 
 

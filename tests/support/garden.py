@@ -4,7 +4,8 @@ import json
 
 from tests.support import gardener
 from tests.support.gardener import clone
-from tests.support.objects import TODAY, config, profile, submission
+from tests.support.objects import RECORD, TODAY, block, config, profile, submission
+from tests.support.twins import assign, record
 from webhook.admission.mutation import mutate
 from webhook.admission.validation import Validator
 from webhook.model.profile_reader import read_profile
@@ -15,10 +16,11 @@ CLIENTS = ("put", "apply", "server-side", "edit")
 
 
 class Garden:
-    def __init__(self, client="put", gardener_defaults=False, stamp=False, **settings):
-        self.client, self.gardener_defaults, self.stamp = client, gardener_defaults, stamp
+    def __init__(self, client="put", gardener_defaults=False, stamp=False, conditions=False, **settings):
+        """With `conditions`, the mutator is called only for what the chart's `matchConditions` let through."""
+        self.client, self.gardener_defaults, self.stamp, self.conditions = client, gardener_defaults, stamp, conditions
         self.stored = self.manifest = None
-        self.mutate, self.warnings = mutate, []
+        self.mutate, self.warnings, self.was_damaged = mutate, [], False
         self.configure(**settings)
         self.set_overrides(None)
 
@@ -37,7 +39,35 @@ class Garden:
 
     def offer(self, manifest):
         """The same, but store it only if Gardener and the rules admit it. Otherwise `warnings` has the reasons."""
-        mutated = self._mutated(self._incoming(manifest))
+        return self._admit(self._incoming(manifest), manifest)
+
+    def annotate(self, key, value):
+        return self._admit(clone(self._annotated(key, value)), self.manifest)
+
+    def damage(self, record):
+        self.stored, self.was_damaged = self._annotated(RECORD, record), True
+
+    def act(self):
+        metadata = self.stored["metadata"]
+        self.stored = self.stored | {"metadata": metadata | {"generation": metadata.get("generation", 0) + 1}}
+
+    def gain(self, name, leaves):
+        """Behind every client's back."""
+        self.stored = clone(self.stored)
+        for path, value in leaves.items():
+            assign(block(self.stored, name), path, value)
+
+    def bookmark(self):
+        """A function that comes back to this state."""
+        state = self.stored, self.manifest
+        return lambda: vars(self).update(zip(("stored", "manifest"), state, strict=True))
+
+    def _annotated(self, key, value):
+        metadata = self.stored["metadata"]
+        return self.stored | {"metadata": metadata | {"annotations": metadata.get("annotations", {}) | {key: value}}}
+
+    def _admit(self, incoming, manifest):
+        mutated = self._mutated(incoming)
         rulings = self.validator.judge_shoot(submission(mutated, self.stored, self.profile), TODAY)
         denials = [each.rule for each in rulings if each.action == "deny"]
         if denials := [*sorted(gardener.refusals(mutated, self.stored, self.profile_document)), *denials]:
@@ -53,9 +83,11 @@ class Garden:
     def _incoming(self, manifest):
         incoming = clone(manifest)
         if self.stored and self.client != "put":
-            incoming = _merge(clone(self.stored), self.manifest, incoming, self.client == "apply")
+            incoming = _merge(clone(self.stored), self.manifest, incoming, self.client)
             incoming["metadata"].pop("managedFields", None)
             incoming["metadata"].get("annotations", {}).pop(LAST_APPLIED, None)
+        elif self.stored and "generation" in self.stored["metadata"]:
+            incoming["metadata"]["generation"] = self.stored["metadata"]["generation"]
         if self.client == "apply":
             incoming["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(manifest)
         if self.client == "server-side":
@@ -73,11 +105,23 @@ class Garden:
         ]
 
     def _mutated(self, incoming):
-        first = submission(self._defaulted(incoming), self.stored, self.profile)
-        mutation = self.mutate(first, self.config)
-        mutated = self._defaulted(mutation.applied_to(first.shoot).document())
-        assert self.mutate(submission(mutated, self.stored, self.profile), self.config).patch == [], "second call"
+        incoming, self.warnings = self._defaulted(incoming), []
+        if self.conditions and self.stored and not calls_the_mutator(incoming, self.stored):
+            return incoming
+        is_foreign = self.was_damaged or (self.stored and record(incoming) not in (None, record(self.stored)))
+        first = submission(incoming, self.stored, self.profile)
+        mutation = self.mutate(first, self.config, TODAY)
         self.warnings = mutation.warnings
+        if not mutation.patch:
+            return incoming
+        mutated = self._defaulted(mutation.applied_to(first.shoot).document())
+        again = submission(mutated, self.stored, self.profile)
+        second = self.mutate(again, self.config, TODAY)
+        if is_foreign and "do not fit" in str(self.warnings):
+            # The second call lacks the export or the guess that the first went by. It may add the keys that do fit.
+            assert all(each["op"] == "add" for each in second.patch)
+            return second.applied_to(again.shoot).document()
+        assert not second.patch, f"second call: {second.patch}"
         return mutated
 
     def _defaulted(self, document):
@@ -86,25 +130,53 @@ class Garden:
         return document
 
 
-def _merge(stored, last, new, removes_subtrees):
+def calls_the_mutator(new, old):
+    """The chart's `matchConditions`, for Shoots whose `spec` changes only in fields that are read."""
+
+    def read(document):
+        annotations = document["metadata"].get("annotations", {})
+        return document["spec"], {key: value for key, value in annotations.items() if "shoot-admission/" in key}
+
+    def managed(document):
+        managers = document["metadata"].get("managedFields", ())
+        return [each["fieldsV1"]["f:spec"]["f:provider"] for each in managers if each["operation"] == "Apply"]
+
+    applied, was_applied = (each["metadata"].get("annotations", {}).get(LAST_APPLIED, "") for each in (new, old))
+    names_a_block = applied != was_applied and '"kubelet"' in applied.partition('"workers"')[2]
+    return read(new) != read(old) or (RECORD in read(old)[1] and (names_a_block or managed(new) != managed(old)))
+
+
+def _merge(stored, last, new, client):
+    """`kubectl apply` removes whole subtrees. In an editor, only what is new gets typed."""
     for key in last.keys() - new.keys():
-        if isinstance(last[key], dict) and key in stored and (not removes_subtrees or key == "annotations"):
-            if _merge(stored[key], last[key], {}, False) in ({}, {"failSwapOn": True}):
+        if isinstance(last[key], dict) and key in stored and (client != "apply" or key == "annotations"):
+            if _merge(stored[key], last[key], {}, "server-side") in ({}, {"failSwapOn": True}):
                 del stored[key]
         else:
             stored.pop(key, None)
     for key, value in new.items():
         if key == "workers":
             kept, before = ({each["name"]: each for each in side.get(key, [])} for side in (stored, last))
+            if client == "edit":
+                kept, before = _renamed(kept, before, value)
             stored[key] = [
-                _merge(kept.get(each["name"], {}), before.get(each["name"], {}), each, removes_subtrees)
-                for each in value
+                _merge(kept.get(each["name"], {}), before.get(each["name"], {}), each, client) for each in value
             ]
+        elif client == "edit" and last.get(key) == value and key != "name":
+            continue
         elif isinstance(value, dict):
-            stored[key] = _merge(stored.get(key, {}), last.get(key, {}), value, removes_subtrees)
+            stored[key] = _merge(stored.get(key, {}), last.get(key, {}), value, client)
         else:
             stored[key] = value
     return stored
+
+
+def _renamed(kept, before, pools):
+    """In an editor, a pool that only gets another name takes its whole block along."""
+    names = [each["name"] for each in pools]
+    new_names = {old: new for old, new in zip(before, names, strict=False) if old not in names and new not in before}
+    moved = {old: new for old, new in new_names.items() if before[old] | {"name": new} in pools}
+    return ({moved.get(name, name): each for name, each in side.items()} for side in (kept, before))
 
 
 def fields_of(value):

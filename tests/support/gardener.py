@@ -3,19 +3,22 @@
 `tests/cluster/test_gardener.py` holds it to what the real one answered.
 """
 
-import json
 import math
 import re
 from fractions import Fraction
+from functools import cache
+
+import msgspec
 
 STAMP = {"cpu": "80m", "memory": "1Gi", "pid": "20k"}
 _UNITS = {"": 1, "m": Fraction(1, 1000), "k": 1000, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
 
 
 def clone(value):
-    return json.loads(json.dumps(value))
+    return msgspec.json.decode(msgspec.json.encode(value))
 
 
+@cache
 def amount(text):
     number, unit = re.fullmatch(r"([\d.]+)(\w*)", str(text)).groups()
     return Fraction(number) * _UNITS[unit]

@@ -2,9 +2,16 @@
 
 import json
 
+from dev import gardenlet
 from tests.support.gardener import clone
+from tests.support.objects import RECORD, block, workers
+from tests.support.twins import assign
 
 VERBS = {"put": ["replace"], "apply": ["apply"], "server-side": ["apply", "--server-side", "--force-conflicts"]}
+
+
+class NoWayBackError(Exception):
+    """A real Shoot cannot forget an update."""
 
 
 class RealShoot:
@@ -17,6 +24,39 @@ class RealShoot:
         manifest["metadata"] |= {"name": self.name} | ({"labels": self.labels} if self.labels else {})
         verb = ["create"] if self.client == "put" and not self.stored else VERBS[self.client]
         return self._store(*verb, "-f", "-", stdin=manifest)
+
+    def annotate(self, key, value):
+        return self._store("annotate", "--overwrite", "shoot", self.name, f"{key}={value}")
+
+    def damage(self, record):
+        self._past_the_mutator(
+            {"op": "add", "path": f"/metadata/annotations/{RECORD.replace('/', '~1')}", "value": record}
+        )
+
+    def act(self):
+        """An operation moves `generation`, as the one at the end of a maintenance does."""
+        gardenlet.reconcile(self.plane, self.stored)
+        generation = self.stored["metadata"]["generation"]
+        assert self.annotate("gardener.cloud/operation", "reconcile")
+        assert self.stored["metadata"]["generation"] > generation
+
+    def gain(self, name, leaves):
+        index, own = list(workers(self.stored)).index(name), clone(block(self.stored, name))
+        for path, value in leaves.items():
+            assign(own, path, value)
+        assert self.patch({"op": "add", "path": f"/spec/provider/workers/{index}/kubernetes/kubelet", "value": own})
+
+    def bookmark(self):
+        def go_back():
+            raise NoWayBackError
+
+        return go_back
+
+    def _past_the_mutator(self, operation):
+        """It is not called for a change of labels, nor for a Shoot without them."""
+        assert self.patch({"op": "remove", "path": "/metadata/labels/mutate"})
+        assert self.patch(operation)
+        assert self.patch({"op": "add", "path": "/metadata/labels/mutate", "value": "true"})
 
     def patch(self, *operations):
         return self._store("patch", "shoot", self.name, "--type=json", "-p", json.dumps(operations))

@@ -17,7 +17,7 @@ EXAMPLES = ROOT / "examples"
 PROFILE_FILE = EXAMPLES / "cloudprofile.yaml"
 TODAY = date(2027, 1, 15)
 RECORD, REFRESH = "shoot-admission/reservations", "shoot-admission/refresh"
-ROLLOUT = "shoot-admission/rollout"
+ROLLOUT, HOLD = "shoot-admission/rollout", "shoot-admission/hold"
 OVERRIDES, HA = "shoot-admission/kube-reserved", "shoot-admission/ha"
 A, B, C = ZONES = ["eu-west-1a", "eu-west-1b", "eu-west-1c"]
 

@@ -1,41 +1,21 @@
-"""The twin test: one random history, sent to a Shoot behind the mutator and to a twin that is not.
+"""The twin test: one history, sent to a Shoot behind the mutator and to a twin that is not.
 
 After each update the first is admitted if the twin is, its pools have every setting that the user gave the twin's,
-and it replaces no pool that the twin keeps. Someone may ask for that, or the user may change a kubelet setting
-that the pool uses: then a warning names the pool. Sending the same thing again changes nothing.
+and it replaces no pool that the twin keeps. Someone may ask for that, or the user may change a kubelet setting that
+the pool uses: then a warning names the pool. Sending the same thing again changes nothing.
+
+The cases under Limits in `docs/reservations.md` have an outcome of their own. Each is marked `Limit` here.
 """
 
+import copy
 import json
-import random
 
-from tests.support.gardener import STAMP, amount, clone, effective, managed_keys, replaced
-from tests.support.objects import RECORD, REFRESH, ROLLOUT, block, pool, real_shoot, workers
+from tests.support.gardener import STAMP, clone, effective, managed_keys, replaced, shoot_reserved
+from tests.support.objects import RECORD, block, workers
 
-TYPES = ["t3.nano", "t3.small", "m6i.large", "m6i.xlarge", "r6i.4xlarge"]
-NANO = {"name": "t3.nano", "cpu": "2", "gpu": "0", "memory": "1280Mi"}
-"""Room for the stamp, but not for the `eks` formula."""
-FORMULAS = ["gardener", "gke", "gke-pods", "eks", "aks", "static"]
-MODES = ["Initial", "Initial", "Auto", "Auto", "Recreate", "Off", "Withdraw"]
-OVERRIDES = [
-    {},
-    {"*": {"memory": "1100Mi"}},
-    {"m6i.*": {"cpu": "1", "ephemeralStorage": "60Gi"}},
-    {"r6i.*": {"pid": "30k"}},
-]
 DAMAGED = ["{", '{"v":2,"pools":7}']
-# The same values serve both levels, and some are the stamp's, a formula's or an override's.
-SETTINGS = {
-    ("kubeReserved", "cpu"): ["70m", "80m", "111m"],
-    ("kubeReserved", "memory"): ["1Gi", "1100Mi", "1932735283", "500Mi"],
-    ("kubeReserved", "pid"): ["20k", "40k"],
-    ("kubeReserved", "ephemeralStorage"): ["1Gi", "2Gi"],
-    ("evictionHard", "memoryAvailable"): ["1%", "2%"],
-    ("evictionHard", "nodeFSAvailable"): ["5%"],
-    ("maxPods",): [14, 30, 110],
-    ("registryBurst",): [1, 2],
-    ("maxParallelImagePulls",): [5],
-    ("imageGCLowThresholdPercent",): [30, 60],
-}
+MEMORY, SIZES = ("kubeReserved", "memory"), ("kubeReserved", "evictionHard", "maxPods")
+GARDENERS = {("failSwapOn",): True}
 
 
 def assign(tree, path, value):
@@ -57,263 +37,308 @@ def leaves(tree, path=()):
 
 
 def level(document):
-    return document["spec"]["kubernetes"].get("kubelet", {})
+    return leaves(document["spec"]["kubernetes"].get("kubelet"))
 
 
-def random_settings(rng):
-    return {
-        "on": rng.random() < 0.8,
-        "pods": rng.random() < 0.2,
-        "maxPods": {"podsPerCore": 7},
-        "reservation": {
-            "mode": rng.choice(MODES),
-            "formula": rng.choice(FORMULAS),
-            "replaceGardenerDefault": rng.random() < 0.6,
-        },
-        "rules": {"reservation-low": rng.choice(["warn", "warn", "warn", "deny"])},
-    }
+def blocks(document):
+    return {name: leaves(block(document, name)) for name in workers(document)} if document else {}
 
 
-class Twins:
-    """`ours` and `twin` have `offer(manifest)`, `stored`, `warnings` and `client`. `landscape` is what they run in."""
-
-    def __init__(self, seed, ours, twin, landscape, name="s"):
-        self.rng, self.ours, self.twin, self.landscape = random.Random(seed), ours, twin, landscape
-        kubernetes = {"version": "1.32.9", "kubeControllerManager": {"nodeCIDRMaskSize": 24}}
-        self.manifest = real_shoot(self._new_pool("a"), self._new_pool("b"), name=name, kubernetes=kubernetes)
-        self.export = None
-        """If set, the user keeps an edited export in place of the manifest."""
-        self.unseen = set()
-        """Settings that the user gave with the value that was there already, through a client that does not show it."""
-        self.requests, self.updates, self.log, self.over = set(), 0, [], False
-
-    def run(self, steps):
-        self.update(lambda _: None)
-        actions = [name for name in dir(self) if name.startswith("do_")] + ["do_edit_pool", "do_edit_shoot_level"] * 2
-        for _ in range(steps):
-            if self.over or self.twin.stored is None:
-                break
-            self.log.append(action := self.rng.choice(actions))
-            getattr(self, action)()
-        return self.updates
-
-    def update(self, edit, asks=(), uses=()):
-        """`asks` and `uses` are the pools that fall under the two exceptions."""
-        manifest, export = clone(self.manifest), clone(self.export)
-        for document in filter(None, (manifest, export)):
-            edit(document)
-        before, twin_before = self.ours.stored, self.twin.stored
-        if not self.twin.offer(manifest):
-            return
-        self.updates += 1
-        self.log.append(json.dumps(export or manifest))
-        if not self.ours.offer(export or manifest):
-            excused = uses or self._holds_more_than_its_twin(manifest)
-            assert excused, f"promise 3: {self.ours.warnings}"
-            self.over = True
-            return
-        self.manifest, self.export, after, warnings = manifest, export, self.ours.stored, self.ours.warnings
-
-        self._check_settings()
-        self._check_new_pools(before)
-        for name in replaced(before, after) - replaced(twin_before, self.twin.stored) if before else ():
-            asked = name in asks or (self._recreates() and before["spec"] != after["spec"])
-            assert asked or name in uses or self._was_refilled(before, name, asks), f"promise 2: {name}"
-            warned = any(f'pool "{name}": its nodes will be' in each for each in warnings)
-            assert warned or self._is_unseen(name), f"no warning: {name}"
-        if not self.twin.offer(manifest):
-            return  # Gardener can refuse what it has just taken, with or without us.
-        admitted, again = self.ours.offer(export or manifest), self.ours.stored
-        if self._may_differ():
-            self.over = not admitted or again["spec"] != after["spec"]
-            assert admitted or self.ours.client == "edit", f"denied the second time: {self.ours.warnings}"
-            return
-        assert admitted, f"denied the second time: {self.ours.warnings}"
-        if self._note_released(before, after):
-            assert not replaced(after, again) or self._recreates(), "replaced the second time"
-        else:
-            assert again["spec"] == after["spec"], "a second result"
-            assert _record(again) == _record(after) or self.export, "a second record"
-
-    def _may_differ(self):
-        """Without a record nothing is remembered. And in an editor, typing a setting that has gone is a new edit."""
-        if self.landscape.was_damaged:
-            return not self._shows_its_manifest()
-        return bool(self.unseen and (self.ours.client == "edit" or self.export))
-
-    def _note_released(self, before, after):
-        """A withdrawal leaves harmless copies in a block that has settings of the user's. They are then the user's."""
-        released = {
-            name for name in _created(before) - _created(after) if name in workers(after) and block(after, name)
-        }
-        self.unseen |= {(name, ()) for name in released}
-        return released
-
-    def _holds_more_than_its_twin(self, manifest):
-        """Values of the user's: the Shoot's memory in a pool's own block, or those that U11 takes for the user's."""
-        own_blocks = any(block(manifest, name) is not None for name in workers(manifest))
-        return self.landscape.was_damaged or (own_blocks and "memory" in level(manifest).get("kubeReserved", {}))
-
-    def _was_refilled(self, before, name, asks):
-        """What U11 put back against the user's will goes again once there is a record."""
-        leftover = (
-            block(self.manifest, name) is None and name not in _created(before) and _record(before) not in DAMAGED
-        )
-        return self.landscape.was_damaged and (asks or leftover)
-
-    def _recreates(self):
-        return self.landscape.settings["reservation"]["mode"] == "Recreate"
-
-    def _is_unseen(self, name):
-        return any(each == name for each, _ in self.unseen)
-
-    def _shows_its_manifest(self):
-        return self.ours.client in ("apply", "server-side") and not self.export
-
-    def _check_settings(self):
-        stored = self.ours.stored
-        assert leaves(level(self.manifest)).items() <= leaves(level(stored)).items()
-        for name, worker in workers(stored).items():
-            own = block(self.manifest, name)
-            if self.landscape.was_damaged and (own is None or not self._shows_its_manifest()):
-                continue  # U11 puts back what the user removed, and takes what looks like ours for ours.
-            actual = leaves(effective(stored, worker))
-            for path, value in leaves(level(self.manifest) if own is None else own).items():
-                stamp = own is None and path[0] == "kubeReserved" and STAMP.get(path[1]) == value
-                hidden = self._is_unseen(name) if own is None else (name, path) in self.unseen
-                assert stamp or hidden or actual.get(path) == value, f"promise 1: {name} {path}"
-
-    def _check_new_pools(self, before):
-        settings, reserved = self.landscape.settings, level(self.ours.stored).get("kubeReserved", {})
-        is_stamp = reserved.get("memory") == STAMP["memory"] and "memory" not in managed_keys(self.ours.stored)
-        open_to_us = (
-            not reserved or is_stamp or (settings["reservation"]["replaceGardenerDefault"] and reserved == STAMP)
-        )
-        if settings["on"] and settings["reservation"]["mode"] not in ("Off", "Withdraw") and open_to_us:
-            for name, worker in workers(self.ours.stored).items():
-                if (not before or name not in workers(before)) and "nothing computed" not in str(self.ours.warnings):
-                    assert amount(worker["kubernetes"]["kubelet"]["kubeReserved"]["memory"]) > 0
-
-    def _new_pool(self, name):
-        machine = {"image": {"name": "gardenlinux", "version": "1877.2.0"}}
-        volume = {"type": "gp3", "size": self.rng.choice(["50Gi", "200Gi"])}
-        return pool(name, self.rng.choice(TYPES), machine=machine, volume=volume)
-
-    def _some_pool(self):
-        return self.rng.choice(list(workers(self.manifest)))
-
-    def _change(self, path, value, **exceptions):
-        name = self._some_pool()
-        self.update(lambda document: assign(workers(document)[name], path, clone(value)), **exceptions)
-
-    def _some_setting(self):
-        path = self.rng.choice(list(SETTINGS))
-        return path, self.rng.choice([*SETTINGS[path], None])
-
-    def do_resize_and_reorder(self):
-        self._change(("maximum",), self.rng.randint(3, 9))
-        self.update(lambda document: document["spec"]["provider"]["workers"].reverse())
-
-    def do_add_or_remove(self):
-        name, worker = (name := self.rng.choice("abc")), self._new_pool(name)
-
-        def edit(document):
-            pools = document["spec"]["provider"]["workers"]
-            others = [each for each in pools if each["name"] != name]
-            pools[:] = others if others and others != pools else [*others, workers(document).get(name, clone(worker))]
-
-        self.update(edit)
-
-    def do_retype(self):
-        self._change(("machine", "type"), self.rng.choice(TYPES))
-
-    def do_update_image(self):
-        self._change(("machine", "image", "version"), self.rng.choice(["1877.2.0", "1877.3.0"]))
-
-    def do_resize_a_volume(self):
-        size = self.rng.choice(["50Gi", "100Gi", "200Gi"])
-        name = self._some_pool()
-        data = {"dataVolumes": [{"name": "data", "type": "gp3", "size": size}], "kubeletDataVolumeName": "data"}
-        change = data if self.rng.random() < 0.3 else {"volume": {"type": "gp3", "size": size}}
-        self.update(lambda document: workers(document)[name].update(clone(change)))
-
-    def do_pin(self):
-        version = self.manifest["spec"]["kubernetes"]["version"]
-        self._change(("kubernetes", "version"), self.rng.choice([version, version, None]))
-
-    def do_upgrade_or_toggle_dns(self):
-        later = {"1.32.9": "1.33.5", "1.33.5": "1.34.3"}.get(self.manifest["spec"]["kubernetes"]["version"])
-        path, value = ("systemComponents", "nodeLocalDNS", "enabled"), self.rng.random() < 0.5
-        if later and self.rng.random() < 0.6:
-            path, value = ("kubernetes", "version"), later
-        self.update(lambda document: assign(document["spec"], path, value))
-
-    def do_edit_pool(self):
-        name, (path, value) = self._some_pool(), self._some_setting()
-        if leaves(block(self.manifest, name)).get(path) == value:
-            return
-        there = (leaves(block(each, name)).get(path) for each in self._what_we_wrote() if name in workers(each))
-        if (
-            value is not None
-            and not self._shows_its_manifest()
-            and value in (*there, leaves(level(self.ours.stored)).get(path))
-        ):
-            self.unseen.add((name, path))
-        if value is None and self.export:
-            self.unseen.add((name, ()))  # An export keeps the block, where a manifest would lose it.
-        self.update(lambda each: assign(workers(each)[name], ("kubernetes", "kubelet", *path), value), uses=[name])
-
-    def _what_we_wrote(self):
-        return [self.ours.stored, *([self.exported] if self.export else [])]
-
-    def do_edit_shoot_level(self):
-        path, value = self._some_setting()
-        if leaves(level(self.manifest)).get(path) != value:
-            uses = list(workers(self.manifest))
-            self.update(lambda document: assign(document["spec"], ("kubernetes", "kubelet", *path), value), uses=uses)
-
-    def do_ask(self):
-        pools = self.rng.choice([*workers(self.manifest), "all"])
-        key, verb = self.rng.choice([(REFRESH, ""), (REFRESH, ""), (ROLLOUT, "refresh="), (ROLLOUT, "withdraw=")])
-        value = f"{verb}{pools}@{self.rng.randint(1, 2)}"
-        new = (key, value) not in self.requests or self.landscape.was_damaged
-        asks = (list(workers(self.manifest)) if pools == "all" else [pools]) if new else []
-        updates = self.updates
-        self.update(lambda document: assign(document["metadata"], ("annotations", key), value), asks=asks)
-        if self.updates > updates:
-            self.requests.add((key, value))
-
-    def do_export(self):
-        """From now on the user edits what `kubectl get` printed."""
-        if self.rng.random() < 0.4 and self.ours.client != "edit" and not self.landscape.was_damaged:
-            stored = self.ours.stored
-            self.exported, self.export = stored, clone({key: stored[key] for key in ("apiVersion", "kind", "spec")})
-            annotations = stored["metadata"].get("annotations", {})
-            ours = {key: value for key, value in annotations.items() if key.startswith("shoot-admission/")}
-            self.export["metadata"] = {**self.manifest["metadata"], "annotations": ours}
-            for key in level(self.export).keys() - level(self.manifest).keys():
-                del level(self.export)[key]
-            if "kubeReserved" in level(self.manifest):
-                level(self.export)["kubeReserved"] = clone(level(self.manifest)["kubeReserved"])
-            self.update(lambda _: None)
-
-    def do_damage_the_record(self):
-        if self.rng.random() < 0.2 and not self.export:
-            self.landscape.damage(self.rng.choice(DAMAGED))
-
-    def do_edit_overrides(self):
-        self.landscape.set_overrides(self.rng.choice(OVERRIDES))
-
-    def do_reconfigure(self):
-        self.landscape.reconfigure(random_settings(self.rng))
-        self.update(lambda _: None)
-
-
-def _record(document):
+def record(document):
     return document["metadata"].get("annotations", {}).get(RECORD)
 
 
+def export_of(stored):
+    """What someone keeps of `kubectl get -o yaml`."""
+    ours = {key: value for key, value in stored["metadata"].get("annotations", {}).items() if "shoot-admission/" in key}
+    metadata = {key: stored["metadata"][key] for key in ("name", "namespace")} | ({"annotations": ours} if ours else {})
+    return clone({"apiVersion": stored["apiVersion"], "kind": "Shoot", "metadata": metadata, "spec": stored["spec"]})
+
+
+class Twins:
+    """`landscape` has the `settings`, and `ours` and `twin`: each with `offer`, `stored`, `warnings` and `client`."""
+
+    def __init__(self, landscape, manifest):
+        self.landscape, self.documents = landscape, (manifest, manifest)
+        """What the user sends to each: one manifest, or the export of each."""
+        self.exported, self.exports = None, None
+        """The first of those as it was printed; and a pair that the user has put aside."""
+        self.running, self.caused, self.warned = None, frozenset(), frozenset()
+        """Both Shoots when Gardener last acted, and the pools that have had an exception and a warning since."""
+        self.requests, self.unseen, self.was_damaged = frozenset(), frozenset(), False
+        self.is_misnamed = False
+        """Limit: a pool got another name, and a record may no longer tell whose its leaves are."""
+        self.updates, self.outdated = 0, ()
+        """The exports that are older than a withdrawal."""
+
+    ours = property(lambda self: self.landscape.ours)
+    twin = property(lambda self: self.landscape.twin)
+    manifest = property(lambda self: self.documents[1])
+    is_guessing = property(lambda self: self.was_damaged or self.is_misnamed)
+
+    def fork(self):
+        """Nothing that it holds is ever changed in place."""
+        twins = copy.copy(self)
+        twins.landscape = self.landscape.fork()
+        return twins
+
+    def update(self, edit=lambda _: None, asks=()):
+        documents = clone(self.documents)
+        for each in documents:
+            edit(each)
+        if self._is_no_edit(documents[0]):
+            return False
+        self.is_misnamed |= self._renames_beyond_recognition(documents[0])
+        if self._send(lambda subject, index: subject.offer(documents[index]), documents[0], asks):
+            self.documents = tuple(documents)
+            return True
+        return False
+
+    def ask(self, key, value, *, in_manifest):
+        """`value` is `[VERB=]POOLS@TOKEN`. Otherwise someone else annotates the Shoots, as `rollout` does."""
+        pools = value.rpartition("=")[2].partition("@")[0]
+        asks = list(workers(self.manifest)) if pools == "all" else [pools]
+        asks = [] if (key, value) in self.requests and not self.was_damaged else asks
+        if in_manifest:
+            sent = self.update(lambda document: assign(document["metadata"], ("annotations", key), value), asks)
+        else:
+            sent = self._send(lambda subject, _: subject.annotate(key, value), None, asks)
+        self.requests |= {(key, value)} if sent else set()
+
+    def put_an_export_aside(self):
+        ours, twin = export_of(self.ours.stored), export_of(self.twin.stored)
+        for name in workers(twin).keys() - _entries(ours).keys() if record(ours) not in DAMAGED else ():
+            # It is all the user's from here on, also what one of the limits has left in it or kept out of it.
+            assign(workers(twin)[name], ("kubernetes", "kubelet"), clone(block(ours, name)))
+        self.exports = ours, twin, sorted(self.unseen, key=str)
+
+    def go_on_from_the_export(self):
+        kept = self.documents, self.exported, self.unseen
+        ours, twin, unseen = self.exports
+        self.documents, self.exported, self.unseen = (ours, twin), ours, self.unseen.union(unseen)
+        if not self.update():
+            self.documents, self.exported, self.unseen = kept
+
+    def damage(self, text):
+        """Limit: what the nodes run is lost with the record."""
+        if record(self.ours.stored):
+            self.ours.damage(text)
+            self.was_damaged = True
+            self.act()
+
+    def act(self):
+        """Gardener brings the nodes to what is stored."""
+        if self._is_confined():
+            self.ours.act(), self.twin.act()
+        self.running, self.caused, self.warned = (self.ours.stored, self.twin.stored), frozenset(), frozenset()
+
+    def _renames_beyond_recognition(self, document):
+        """In an export, whose record keeps the old name; or in an editor, with no computed value to know it by."""
+        was, now = workers(self.documents[0]).keys(), workers(document).keys()
+        if record(document):
+            return any(block(document, name) for name in now - was)
+        gone = [entry for name, entry in _entries(self.ours.stored).items() if name not in now and now - was]
+        sources = ({source for _, source in entry.get("owned", {}).values()} for entry in gone)
+        return self.ours.client == "edit" and any(each <= {"shoot"} for each in sources)
+
+    def _is_no_edit(self, document):
+        """An editor shows our values, and sends nothing if one is typed again."""
+        was, now, shown = blocks(self.documents[0]), blocks(document), blocks(self.ours.stored)
+        typed = ((name, leaf) for name in was.keys() & now for leaf in now[name].items() - was[name].items())
+        return self.ours.client == "edit" and any(leaf in shown.get(name, {}).items() for name, leaf in typed)
+
+    def _is_confined(self):
+        return self.twin.stored["spec"].get("maintenance", {}).get("confineSpecUpdateRollout")
+
+    def _send(self, send, document, asks):
+        """Twice. Gardener may refuse the twin too, even the second time: that is no fault of ours."""
+        undo = self.twin.bookmark()
+        for is_repeat in (False, True):
+            before, twin_before = self.ours.stored, self.twin.stored
+            if not send(self.twin, 1):
+                return is_repeat
+            if not send(self.ours, 0):
+                self._check_denial(twin_before)
+                undo()
+                return is_repeat
+            self.updates += not is_repeat
+            if is_repeat and not self.is_guessing:
+                assert self.ours.stored["spec"] == before["spec"], "a second result"
+                assert record(self.ours.stored) == record(before), "a second record"
+            else:
+                self._check(before, twin_before, document, asks)
+            undo = self.twin.bookmark()
+        return True
+
+    def _check(self, before, twin_before, document, asks):
+        if before is None:
+            self.act()
+        else:
+            self._note_unseen(before, twin_before, document)
+            self._note_left_behind(before, document)
+            self._note_exceptions(before, twin_before, asks)
+        self._check_settings(before, document)
+        self._check_new_pools(before)
+        self._check_nodes()
+        # Limit: behind closed gates, a Shoot without a record gets none to say what its nodes run.
+        is_unwatched = not any(self.landscape.settings[gate] for gate in ("on", "pods")) and not record(
+            self.ours.stored
+        )
+        if not self._is_confined() or is_unwatched or record(self.ours.stored) in DAMAGED:
+            self.act()
+
+    def _note_exceptions(self, before, twin_before, asks):
+        after, twin = self.ours.stored, self.twin.stored
+        was, now = level(twin_before), level(twin)
+        moved = [path for path in was.keys() | now if was.get(path) != now.get(path)]
+        recreates = self.landscape.settings["reservation"]["mode"] == "Recreate" and before["spec"] != after["spec"]
+        for name, worker in workers(after).items():
+            stored = workers(before).get(name)
+            old, new = leaves(stored and effective(before, stored)), leaves(effective(after, worker))
+            uses = any(old.get(path) != new.get(path) for path in moved)
+            followed = _entries(before).get(name, {}).get("owned", {})
+            uses |= any(followed.get(path[-1], ())[1:] == ["shoot"] for path in moved)
+            running = _entries(self.running[0]).get(name, {}).get("owned", {})
+            uses |= any(path[-1] in running.keys() - followed.keys() and path not in old for path in moved)
+            uses |= bool(moved) and name in _created(before) - _created(after)  # And it was withdrawn for that.
+            # Limit: an export that is older than a withdrawal may replace nodes again.
+            is_asked = name in asks or recreates or self.exported in self.outdated
+            if uses or blocks(twin_before).get(name, {}) != blocks(twin)[name] or is_asked:
+                self.caused |= {name}
+            if any(f'pool "{name}": its nodes will be' in each for each in self.ours.warnings):
+                self.warned |= {name}
+
+    def _check_nodes(self):
+        for name in replaced(self.running[0], self.ours.stored) - replaced(self.running[1], self.twin.stored):
+            # Limit: after a damaged record, the warning is all that holds.
+            assert name in self.caused or self.is_guessing or self._gets_an_unseen_value(name), f"promise 2: {name}"
+            # Limit: a block whose settings all stayed ours has gone with a withdrawal, and so has our part in it.
+            is_gone = (
+                not record(self.ours.stored)
+                and not block(self.ours.stored, name)
+                and name in {each[0] for each in self.unseen}
+            )
+            assert name in self.warned or is_gone, f"no warning: {name}"
+
+    def _gets_an_unseen_value(self, name):
+        """Limit: it takes effect late, when the client sends it while it is not ours."""
+        was, now = blocks(self.running[0]).get(name, {}), blocks(self.ours.stored)[name]
+        return any(pool == name and was.get(path) != now.get(path) == value for pool, path, value in self.unseen)
+
+    def _check_settings(self, before, document):
+        ours, twin = self.ours.stored, self.twin.stored
+        assert level(ours) == level(twin), "promise 1: the Shoot level"
+        for name, worker in workers(ours).items():
+            actual, is_own = leaves(effective(ours, worker)), block(twin, name) is not None
+            for path, value in (blocks(twin)[name] if is_own else level(twin)).items():
+                is_default = GARDENERS.get(path) is value if is_own else STAMP.get(path[-1]) == value
+                if actual.get(path) == value or is_default or (name, path, value) in self.unseen:
+                    continue
+                assert self.is_guessing, f"promise 1: {name} {path}"
+                # Limit: after a damaged record, a block may stop following the Shoot level, and a value that we
+                # would have written counts as ours unless a manifest shows it.
+                if is_own:
+                    assert not self._shows_its_manifest(), f"damaged: {name} {path}"
+                    assert value in (*self.landscape.could_be_ours, level(before).get(path), level(ours).get(path))
+                    self.unseen |= {(name, path, value)}
+                elif path not in actual:
+                    had = blocks(before).get(name, {}).get(path) == value
+                    was_deleted = path not in (blocks(document).get(name) or [path])
+                    assert not had or was_deleted or name in self.warned or _may_withdraw(before, ours, name), (
+                        f"lost: {name} {path}"
+                    )
+                else:
+                    sent = [own.get(path) for each in (before, self.documents[0]) for own in blocks(each).values()]
+                    assert actual.get(path) in (*sent, *self.landscape.could_be_ours), f"guessed: {name} {path}"
+
+    def _note_unseen(self, before, twin_before, document):
+        """Limit: a value that is ours already stays ours, unless a visible manifest names it."""
+        had, has = blocks(twin_before), blocks(self.twin.stored)
+        given = {(name, path, value) for name in has for path, value in has[name].items()}
+        were_unseen, self.unseen = self.unseen, self.unseen & given
+        if self._shows_its_manifest() and document is not None:
+            return
+        users = {(name, *leaf) for name in had for leaf in had[name].items()} - were_unseen
+        ours = {(name, *leaf) for name, own in blocks(before).items() for leaf in own.items()} - users
+        ours |= {(name, *leaf) for name, own in blocks(self.exported).items() for leaf in own.items()}
+        for name, entry in _entries(before).items() if self.ours.client == "put" else ():
+            ours |= {(name, ("kubeReserved", key), value) for key, value in entry.get("former", {}).items()}
+        copies = {leaf for each in (before, self.exported) if each for leaf in level(each).items()}
+        for name, path, value in given - users - {(name, *leaf) for name in has for leaf in GARDENERS.items()}:
+            pools = {other for other, *leaf in ours if leaf == [path, value]}
+            is_ours = name in pools or (pools and (name not in had or self.is_misnamed))
+            if is_ours or (path[0] != "kubeReserved" and (path, value) in copies):
+                self.unseen |= {(name, path, value)}
+
+    def _note_left_behind(self, before, document):
+        """Limit: a withdrawal leaves harmless copies beside the user's settings. They are the user's from then on."""
+        after = self.ours.stored
+        if (_entries(before).keys() - _entries(after).keys()) & workers(after).keys():
+            self.outdated = self.exported or {}, self.exports[0] if self.exports else {}
+        for name in blocks(document).keys() & blocks(self.documents[0]).keys() - _created(after):
+            deleted = blocks(self.documents[0])[name].keys() - blocks(document)[name].keys()
+            if (
+                deleted := (deleted - GARDENERS.keys() - blocks(self.documents[1])[name].keys())
+                & blocks(self.twin.stored)[name].keys()
+            ):
+                self.twin.gain(
+                    name, dict.fromkeys(deleted)
+                )  # Such a copy, which only our export had for them to delete.
+        for name in (_created(before) - _created(after)) & workers(after).keys():
+            left = {
+                path: value for path, value in blocks(after)[name].items() if path not in blocks(self.twin.stored)[name]
+            }
+            if left and block(self.twin.stored, name) is not None and not self.is_guessing:
+                assert left.items() <= level(after).items(), f"left behind: {name}"
+                assert not {path[0] for path in left} & {"kubeReserved", "evictionHard", "cpuManagerPolicy"}
+                self.twin.gain(name, left)
+
+    def _check_denial(self, twin_before):
+        """Limit: a user's own value is judged in the pools that have it, and those may be more than the twin's."""
+        twin, reasons = self.twin.stored, str(self.ours.warnings)
+        sizes = [
+            [(own.get(MEMORY), own.get(("maxPods",))) for own in (level(each), *blocks(each).values())]
+            for each in (twin_before or twin, twin)
+        ]
+        lowers_ours = sizes[0] != sizes[1] and "reservation-low" in reasons
+        chosen = (path for path, value in level(twin).items() if STAMP.get(path[-1]) != value)
+        fills_a_block = any(blocks(twin).values()) and any(path[0] in SIZES for path in chosen)
+        is_about_size = "capacity" in reasons or "reservation-low" in reasons
+        is_users = lowers_ours or (is_about_size and (fills_a_block or self.unseen))
+        is_guessed = self.is_guessing and (is_about_size or "pulls" in reasons or "image-gc" in reasons)
+        assert is_users or is_guessed, f"promise 3: {reasons}"
+
+    def _check_new_pools(self, before):
+        ours, settings = self.ours.stored, self.landscape.settings
+        reserved, reservation = shoot_reserved(ours), settings["reservation"]
+        named = {*managed_keys(ours), *(shoot_reserved(self.manifest) if self._shows_its_manifest() else ())}
+        is_stamp = reserved.get("memory") == STAMP["memory"] and "memory" not in named
+        is_unset = (
+            not reserved
+            or is_stamp
+            or (reservation["replaceGardenerDefault"] and reserved == STAMP == shoot_reserved(self.manifest))
+        )
+        if is_unset and settings["on"] and reservation["mode"] not in ("Off", "Withdraw"):
+            for name in (
+                workers(ours).keys() - blocks(before).keys() - blocks(self.running[0] if before else None).keys()
+            ):
+                assert ("kubeReserved", "memory") in blocks(ours)[name] or "nothing computed" in str(self.ours.warnings)
+
+    def _shows_its_manifest(self):
+        return self.ours.client in ("apply", "server-side") and not record(self.documents[0])
+
+
+def _entries(document):
+    text = document and record(document)
+    return json.loads(text).get("pools", {}) if text and text not in DAMAGED else {}
+
+
 def _created(document):
-    record = _record(document) if document else None
-    pools = json.loads(record).get("pools", {}) if record and record not in DAMAGED else {}
-    return {name for name, entry in pools.items() if entry.get("created")}
+    return {name for name, entry in _entries(document).items() if entry.get("created")}
+
+
+def _may_withdraw(before, after, name):
+    """Limit: a block that counts as the user's own then loses what it repeats of the Shoot level, as theirs would."""
+    was, now = (workers(each)[name] for each in (before, after))
+    is_resized = any(was.get(key) != now.get(key) for key in ("machine", "volume", "dataVolumes"))
+    return is_resized or (record(before) != record(after) and name not in _entries(after))

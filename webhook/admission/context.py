@@ -7,12 +7,13 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from webhook.admission.ownership.requests import Pools, read_requests
+from webhook.admission.ownership.requests import UNDO, WITHDRAW, Requests, read_requests
 from webhook.admission.registry import RULES
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import SHOOT_KUBELET, stamped
+from webhook.gardener.effects import digests
 from webhook.model.config import Action, Config, Mode
-from webhook.model.keys import MANAGED, Path
+from webhook.model.keys import MANAGED, MEMORY, Path
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import MachineType, Profile, Region
@@ -118,13 +119,25 @@ class Context:
         return rest + [MANAGED[key].path for key in level.values if key not in stamped(level)]
 
     @cached_property
-    def _withdrawn(self) -> Pools:
-        return read_requests(self.shoot, self.old, self.stored_record).withdraw
+    def _requests(self) -> Requests:
+        return read_requests(self.shoot, self.old, self.stored_record)
 
     def withdraws(self, pool: Pool) -> bool:
         """Whether this update may take the webhook's values out of the stored pool."""
-        leaving = self.config.reservation.mode is Mode.WITHDRAW or self._withdrawn.covers(pool.worker.name)
-        return leaving and pool.stored is not None
+        name, requests = pool.worker.name, self._requests
+        undoes = requests.rolled_out(UNDO).covers(name) and name in self.stored_record.undo
+        asked = undoes or requests.rolled_out(WITHDRAW).covers(name)
+        return pool.stored is not None and (asked or self.config.reservation.mode is Mode.WITHDRAW)
+
+    def goes_back(self, pool: Pool) -> bool:
+        """Whether the pool returns to what its nodes run (U12), or to the memory that it had before a rollout (U13)."""
+        name, record = pool.worker.name, self.stored_record
+        running = record.running_at(self.old.metadata.generation).get(name) if self.old else None
+        if running and running.digests == digests(self.shoot, pool.worker, pool.kubelet):
+            return True
+        earlier = record.undo.get(name, NO_ENTRY) if self._requests.rolled_out(UNDO).covers(name) else NO_ENTRY
+        memory = earlier.owned.get(MEMORY) if earlier.machine_type == pool.worker.machine.type else None
+        return memory is not None and memory.value == pool.kubelet.values.get(MEMORY)
 
     def owned(self, pool: Pool, key: str) -> Owned | None:
         """The webhook's, if the value in the pool's block is."""

@@ -21,6 +21,8 @@ MAX_SETTINGS = 20_000
 MAX_OBJECT_BYTES = 3 * 2**20
 MAX_ANNOTATION_BYTES = 256 * 1024
 """The API server's own limit, which it checks only after the mutating webhooks."""
+_FOR_GARDENER = 1024
+"""Its controllers add annotations, and must find room for them."""
 _OUR_ADDITIONS = 8
 
 
@@ -49,6 +51,13 @@ def exceeded_limit(shoot: Shoot) -> Problem | None:
     if settings > MAX_SETTINGS:
         return Problem(WORKERS_PATH, f"the pools have more than {MAX_SETTINGS} kubelet settings in all; remove some")
     return None
+
+
+def room_for_record(shoot: Shoot, stored: str | None) -> int:
+    """How many bytes it may have. One that does not grow always fits."""
+    others = "".join(key + value for key, value in shoot.metadata.annotations.items() if key != RECORD_ANNOTATION)
+    left = MAX_ANNOTATION_BYTES - _FOR_GARDENER - len(RECORD_ANNOTATION) - len(others.encode(errors="surrogatepass"))
+    return max(left, len((stored or "").encode(errors="surrogatepass")))
 
 
 def restored_blocks(shoot: Shoot, old: Shoot) -> Iterator[tuple[int, Settings]]:

@@ -10,6 +10,7 @@ import msgspec
 from webhook.admission.limits import restored_blocks
 from webhook.admission.ownership.plan import Plan
 from webhook.admission.ownership.update import Update, gated_keys
+from webhook.admission.ownership.warnings import about
 from webhook.admission.patch import Operation, set_annotation, set_blocks
 from webhook.admission.submission import Limit, Submission
 from webhook.admission.work import TooMuchWorkError, Work
@@ -68,10 +69,11 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
         plan = Plan(update)
     except TooMuchWorkError as error:
         return Mutation(limit=Limit(error.problem, stored=False))
-    blocks = [(each.pool.index, each.outcome.block) for each in plan.pools]
-    operations = list(set_blocks(shoot, [(index, block.settings if block else None) for index, block in blocks]))
-    operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text())
-    warnings, injections = plan.warnings(), _injections(plan)
+    operations = list(
+        set_blocks(shoot, [(each.pool.index, each.block.settings if each.block else None) for each in plan.pools])
+    )
+    operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text)
+    warnings, injections = list(about(update, plan.pools)), _injections(plan)
     if mode is Mode.OFF and gated:
         warnings += _would_write(Update(submission, config, gated, today), update.work)
     warnings += _needless_eni_limits(injections, shoot, config)
@@ -119,7 +121,7 @@ def _has_our_annotations(shoot: Shoot | None) -> bool:
 
 def _injections(plan: Plan) -> list[Injection]:
     return [
-        Injection(each.pool.name, each.outcome.written, each.trigger or "the user changed its source")
+        Injection(each.pool.name, written, each.why or "the user changed its source")
         for each in plan.pools
-        if each.outcome.written
+        if (written := each.written)
     ]

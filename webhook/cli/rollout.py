@@ -56,8 +56,8 @@ class Pass:
                 report.adoption.update(pool.adoption for pool in pools)
                 report.missing_memory += 0 if found.hibernated else missing_memory(pools)
             else:
-                found.tasks = []
-            if found.tasks or found.progress is not Progress.DONE:
+                found.tasks, found.blocked = [], {}
+            if found.tasks or found.blocked or found.progress is not Progress.DONE:
                 assessments.append(found)
         wave = Wave(self._goal, assessments)
         report.lines = list(wave.run(self._start))

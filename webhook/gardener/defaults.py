@@ -2,7 +2,7 @@
 
 from webhook.model.keys import CPU, MAX_PODS, MEMORY, PID, Keys, Path, Values
 from webhook.model.kubelet import Kubelet, Threshold
-from webhook.model.quantity import Quantity
+from webhook.model.quantity import GI, Quantity
 from webhook.model.settings import Leaves
 from webhook.model.shoot import Worker
 
@@ -24,6 +24,7 @@ SHOOT_KUBELET: Leaves = {
 DEFAULT_MAX_PODS = 110
 DEFAULT_EVICTION = Threshold("100Mi")
 """`setConfigDefaults` of the kubelet component has these two, and the stamp's CPU and memory."""
+_EVICTION_OF_SMALL, _EVICTION_OF_LARGE = Threshold("5%"), Threshold("1Gi")
 
 DEFAULT_CRI = "containerd"
 DEFAULT_MAX_SURGE, DEFAULT_MAX_UNAVAILABLE = 1, 0
@@ -42,8 +43,15 @@ def max_pods(kubelet: Kubelet) -> int:
     return kubelet.values[MAX_PODS].value if MAX_PODS in kubelet.values else DEFAULT_MAX_PODS
 
 
-def eviction(kubelet: Kubelet) -> Threshold:
-    return kubelet.eviction or DEFAULT_EVICTION
+def eviction(kubelet: Kubelet, memory: int) -> Threshold:
+    """`setDefaultEvictionMemoryAvailable` goes by the machine, but reaches only an `evictionHard` that exists."""
+    if kubelet.eviction or kubelet.settings.get("evictionHard") is None:
+        return kubelet.eviction or DEFAULT_EVICTION
+    return _EVICTION_OF_LARGE if memory > 8 * GI else _EVICTION_OF_SMALL
+
+
+def without_pool_defaults(leaves: Leaves) -> Leaves:
+    return {path: value for path, value in leaves.items() if POOL_KUBELET.get(path) is not value}
 
 
 def stamped(kubelet: Kubelet) -> Keys:

@@ -6,6 +6,8 @@ For a pool that is updated in place, `CalculateWorkerPoolHashForInPlaceUpdate` h
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from functools import cached_property
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,6 +17,7 @@ from webhook.gardener.in_place import updates_in_place
 from webhook.gardener.operations import rolled_pools
 from webhook.model.keys import KUBE_RESERVED, RESERVED_KEYS, Path
 from webhook.model.kubelet import Kubelet
+from webhook.model.record import Digests, Running
 from webhook.model.shoot import Shoot, Worker
 from webhook.model.text import shorten
 
@@ -62,6 +65,10 @@ class Effects:
         self._stored = old.workers_by_name() if old else {}
         self._rolled = rolled_pools(old, shoot) if old else {}
 
+    @cached_property
+    def _running(self) -> Mapping[str, Running]:
+        return self._old.record().running_at(self._old.metadata.generation) if self._old else {}
+
     def all(self) -> list[PoolEffect]:
         names = {worker.name for worker in self._shoot.workers}
         removed = [PoolEffect(name, Effect.REMOVED) for name in reversed(self._stored) if name not in names]
@@ -71,14 +78,18 @@ class Effects:
         """If the pool is stored as `worker`, with `kubelet` in effect."""
         if worker.name not in self._stored:
             return PoolEffect(worker.name, Effect.ADDED)
-        if not (changes := list(self._changes(worker, kubelet))):
+        changes, running = list(self._changes(worker, kubelet)), self._running.get(worker.name)
+        if changes and running and running.digests == digests(self._shoot, worker, kubelet):
+            # It takes back what waits for the maintenance window.
+            changes = list(self._beyond_digests(self._stored[worker.name], worker))
+        if not changes:
             return PoolEffect(worker.name, Effect.KEPT)
         if certain := tuple(change.reason for change in changes if change.certain):
             return PoolEffect(worker.name, way_to_roll(worker), certain)
         return PoolEffect(worker.name, Effect.MAY_BE_REPLACED, tuple(change.reason for change in changes))
 
     def rolls(self, worker: Worker, kubelet: Kubelet) -> bool:
-        """What `on` would say, without looking for more reasons than one."""
+        """Whether it differs from the stored pool in something that is certain to replace nodes."""
         return any(change.certain for change in self._changes(worker, kubelet))
 
     def _changes(self, worker: Worker, kubelet: Kubelet) -> Iterator[Cause]:
@@ -88,6 +99,9 @@ class Effects:
         yield from _machine(stored, worker)
         yield from map(Cause, kubelet_changes(old.kubelet_of(stored), kubelet))
         yield from _kubernetes(old, stored, self._shoot, worker)
+        yield from self._beyond_digests(stored, worker)
+
+    def _beyond_digests(self, stored: Worker, worker: Worker) -> Iterator[Cause]:
         yield from _provider(stored, worker)
         if worker.name in self._rolled:
             yield Cause(self._rolled[worker.name])
@@ -106,6 +120,24 @@ def kubelet_changes(before: Kubelet, after: Kubelet) -> list[str]:
     changes = [_says(*each) for each in zip(_HASHED_NAMES, old, new, strict=True) if each[1] != each[2]]
     maps = (name for name in (KUBE_RESERVED, _EVICTION_HARD) if _has(before, name) != _has(after, name))
     return changes or [f"an empty {name} comes or goes" for name in maps]
+
+
+def digests(shoot: Shoot, worker: Worker, kubelet: Kubelet) -> Digests:
+    """Equal for two states of a pool if its nodes can stay from the one to the other."""
+    settings = (_hashed(kubelet), _has(kubelet, KUBE_RESERVED), _has(kubelet, _EVICTION_HARD))
+    parts = _machine_inputs(shoot, worker), settings
+    return Digests(*(sha256(msgspec.json.encode(each)).hexdigest()[:12] for each in parts))
+
+
+def is_alike(stored: Worker, worker: Worker, old: Shoot, shoot: Shoot, kubelet: Kubelet) -> bool:
+    """If so, the digests are equal. This is quicker."""
+    return old.kubelet_of(stored) == kubelet and _machine_inputs(old, stored) == _machine_inputs(shoot, worker)
+
+
+def _machine_inputs(shoot: Shoot, worker: Worker) -> tuple[object, ...]:
+    machine, volume, minor = worker.machine, worker.volume, minor_of(version_of(shoot, worker))
+    inputs = (machine.type, machine.image, volume.type, volume.size, worker.data_volumes, defaults.cri(worker), minor)
+    return (*inputs, not updates_in_place(worker) and _dns_counts(shoot, minor))
 
 
 def is_hashed(path: Path) -> bool:

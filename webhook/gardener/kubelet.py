@@ -63,3 +63,13 @@ def carried_over(pools: int, has_block: Callable[[int], bool]) -> Iterator[tuple
 def keeps_kubernetes(worker: Worker) -> bool:
     """Whether the pool has `kubernetes` for more than a kubelet block. Only a pool that has it is checked."""
     return worker.kubernetes is not None and (bool(worker.kubernetes.version) or worker.kubelet is None)
+
+
+def laid_over(lower: Leaves, upper: Leaves) -> dict[Path, Any]:
+    """Without a lower leaf that would make an upper one invalid."""
+    leaves = {**lower, **upper}
+    for pair in clashes(leaves) if upper else ():
+        if not upper.keys().isdisjoint(pair):
+            for path in set(pair) - upper.keys():
+                del leaves[path]
+    return leaves

@@ -20,6 +20,11 @@ def reconciles_at_once(shoot: Shoot) -> bool:
     return any(each.startswith(("reconcile", "rotate-", ROLLOUT, MAINTAIN)) for each in operations(shoot))
 
 
+def waits_for_window(shoot: Shoot) -> bool:
+    """Whether a change of its pools leaves `generation` as it is."""
+    return shoot.spec.maintenance.confine_spec_update_rollout and not reconciles_at_once(shoot)
+
+
 def rolled_pools(old: Shoot, shoot: Shoot, annotation: str = OPERATION) -> Mapping[str, str]:
     """The pools that a newly requested operation rolls, and why."""
     if annotation not in shoot.metadata.annotations:

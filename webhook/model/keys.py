@@ -39,5 +39,6 @@ MANAGED: Mapping[str, Key] = {
 }
 
 RESERVED_KEYS = tuple(name for name, key in MANAGED.items() if key.path[0] == KUBE_RESERVED)
+KEY_AT: Mapping[Path, str] = {key.path: name for name, key in MANAGED.items()}
 NO_KEYS: Keys = frozenset()
 RESERVED, ALL_KEYS = frozenset(RESERVED_KEYS), frozenset(MANAGED)

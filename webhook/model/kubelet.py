@@ -96,6 +96,11 @@ class Kubelet:
         return leaves
 
     @cached_property
+    def leaves(self) -> Leaves:
+        """All settings, with the managed keys as quantities."""
+        return {**self.rest, **{MANAGED[name].path: value for name, value in self.values.items()}}
+
+    @cached_property
     def negative(self) -> bool:
         return any(value.nanos < 0 for value in self.values.values()) or bool(self.eviction and self.eviction.negative)
 

@@ -42,6 +42,7 @@ class Overrides:
         self.problems: list[Problem] = []
         self.identities: list[str] = []
         """For each problem, what tells it from others across an update."""
+        self._skipped: set[str] = set()
         self.annotated = list(self._read(self._entries(annotation, _MAX_TENANTS_NODES if tenants else _MAX_NODES)))
         self.fields = {override.pattern: override for override in self._read(fields)}
         self._exact = {override.pattern: override for override in self.annotated}
@@ -69,6 +70,18 @@ class Overrides:
                 winners |= dict.fromkeys(override.values, override)
         return winners
 
+    def skips(self, machine_type: str) -> bool:
+        """Whether an entry that cannot be read may have been meant for that type."""
+        if not self._skipped or machine_type in self._skipped:
+            return bool(self._skipped)
+        globs, ends = self._skipped_globs
+        return bool(globs.matching(machine_type) & ends)
+
+    @cached_property
+    def _skipped_globs(self) -> tuple[Globs, int]:
+        globs = Globs([pattern for pattern in self._skipped if _WILDCARD.search(pattern)][: MAX_GLOBS + 1])
+        return globs, sum(globs.ends)
+
     @cached_property
     def _matcher(self) -> tuple[Globs, list[tuple[str, int]], dict[int, Override]]:
         globs = Globs([override.pattern for override in self._globs])
@@ -94,17 +107,19 @@ class Overrides:
 
     def _read(self, entries: Iterable[Entry]) -> Iterator[Override]:
         for field, pattern, raw in entries:
+            is_pattern = len(pattern) <= MAX_PATTERN_LENGTH and pattern.isascii()
             try:
-                if len(pattern) > MAX_PATTERN_LENGTH or not pattern.isascii():
+                if not is_pattern:
                     raise ValueError(f"a pattern has at most {MAX_PATTERN_LENGTH} characters, all ASCII")
                 yield Override(pattern, _values(raw, suggest=len(self.problems) < _MAX_SUGGESTIONS), field)
             except ValueError as error:
                 message = f"override for {quote(pattern)}: {error}"
-                self._skip(field, message, message.partition(";")[0])
+                self._skip(field, message, message.partition(";")[0], pattern if is_pattern else "*")
 
-    def _skip(self, field: str, message: str, identity: str) -> None:
+    def _skip(self, field: str, message: str, identity: str, pattern: str = "*") -> None:
         self.problems.append(Problem(field, message))
         self.identities.append(identity)
+        self._skipped.add(pattern)
 
 
 def _exceeded(patterns: list[str]) -> str | None:

@@ -112,6 +112,9 @@ class Profile:
                 self._winners[machine.name] = winners
         return winners
 
+    def skips_an_override_for(self, machine_type: str) -> bool:
+        return any(layer.skips(machine_type) for layer in self._layers)
+
     def operators_overrides_for(self, machine: MachineType) -> Mapping[str, Override]:
         """Without a tenant's: those of the CloudProfile alone."""
         if self.ref.kind == CLOUD_PROFILE:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -13,7 +13,8 @@ from webhook.model.quantity import Quantity
 RECORD_ANNOTATION = "shoot-admission/reservations"
 REFRESH_ANNOTATION = "shoot-admission/refresh"
 ROLLOUT_ANNOTATION = "shoot-admission/rollout"
-OUR_ANNOTATIONS = (RECORD_ANNOTATION, REFRESH_ANNOTATION, ROLLOUT_ANNOTATION)
+HOLD_ANNOTATION = "shoot-admission/hold"
+OUR_ANNOTATIONS = (RECORD_ANNOTATION, REFRESH_ANNOTATION, ROLLOUT_ANNOTATION, HOLD_ANNOTATION)
 
 
 class Source(StrEnum):
@@ -50,6 +51,19 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Values that were ours until we changed them, and that a client without the record keeps sending."""
 
 
+class Digests(NamedTuple):
+    """Of all that replaces a pool's nodes."""
+
+    machine: str
+    kubelet: str
+
+
+class Running(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    digests: Digests
+    entry: Entry | None = None
+    """None once a request has changed the pool on purpose."""
+
+
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     version: Literal[1] = msgspec.field(name="v")
     pools: dict[str, Entry] = {}
@@ -62,6 +76,15 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     rollout: str = ""
     rollouts: tuple[str, ...] = ()
     """The same for the rollout annotation."""
+    running: dict[str, Running] = {}
+    generation: int = 0
+    """What the nodes of changed pools run, as long as the Shoot has this generation."""
+    undo: dict[str, Entry] = {}
+    """What pools had before a rollout refreshed them."""
+    undone: tuple[str, ...] = ()
+
+    def running_at(self, generation: int) -> dict[str, Running]:
+        return self.running if generation == self.generation else {}
 
     def encode(self) -> str:
         return _encode(self).decode()
@@ -86,7 +109,8 @@ def read_record(text: str | None) -> Record | None:
         record = _decode(text)
     except (msgspec.DecodeError, RecursionError):
         return None
-    for entry in record.pools.values():
+    running = (each.entry for each in record.running.values() if each.entry)
+    for entry in (*record.pools.values(), *record.undo.values(), *running):
         pods = entry.owned.get(MAX_PODS)
         if not ALL_KEYS.issuperset(entry.owned) or (pods and abs(pods.value.value) >= 2**31):
             return None

@@ -141,6 +141,10 @@ class ShootComponents(Wire, frozen=True):
     node_local_dns: NodeLocalDns = field(default=NodeLocalDns(), name="nodeLocalDNS")
 
 
+class Maintenance(Wire, frozen=True):
+    confine_spec_update_rollout: bool = False
+
+
 class ProfileReference(Wire, frozen=True):
     kind: str = ""
     name: str = ""
@@ -156,6 +160,7 @@ class Spec(Wire, frozen=True):
     networking: Networking = Networking()
     control_plane: ControlPlane = ControlPlane()
     system_components: ShootComponents = ShootComponents()
+    maintenance: Maintenance = Maintenance()
 
 
 class PendingUpdates(Wire, frozen=True):
@@ -201,6 +206,7 @@ class Metadata(Wire, frozen=True):
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
     managed_fields: list[ManagedFields] = []
+    generation: int = 0
 
 
 NO_METADATA = Metadata()

@@ -1,13 +1,14 @@
 """How far a stored Shoot's pools are from today's values, and what a request would do about it."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
+from webhook.admission.ownership.holds import Hold, hold_of
 from webhook.admission.ownership.plan import Plan
-from webhook.admission.ownership.requests import ALL, REFRESH, Pools, Requests
+from webhook.admission.ownership.requests import ALL, WITHDRAW, Pools, Requests
 from webhook.admission.ownership.stamp import Writer, is_on_static_default, writer_of_memory
 from webhook.admission.ownership.update import Update, gated_keys
 from webhook.admission.sizing.wanted import memory_floor
@@ -68,6 +69,9 @@ class PoolStanding:
     wanted: int
     """What a refresh would reserve, and at least the operator's floor."""
     adoption: Adoption
+    hold: Hold | None
+    skips_override: bool
+    """Its values are ours to compute, but an override for them cannot be read. So what is due is not known."""
 
     @property
     def shortfall(self) -> int:
@@ -79,8 +83,7 @@ def simulate(
     profile: Profile | None,
     config: Config,
     today: date,
-    verb: str,
-    pools: Collection[str],
+    requests: Requests,
     enabled: Keys,
     *,
     as_if_idle: bool = False,
@@ -89,7 +92,6 @@ def simulate(
 
     With `as_if_idle`, as once its in-place updates are done.
     """
-    requests = Requests(refresh=Pools(pools)) if verb == REFRESH else Requests(withdraw=Pools(pools))
     update = Update(Submission(shoot, profile, shoot, profile), config, enabled, today, requests)
     if as_if_idle:
         update.pending = frozenset()
@@ -99,7 +101,7 @@ def simulate(
         return Simulation({}, [error.problem.message])
     for each in plan.pools:
         worker, before = each.pool.worker, shoot.kubelet_of(each.pool.worker)
-        leaves = verb != REFRESH and each.pool.recorded is not NO_ENTRY and each.outcome.entry is None
+        leaves = requests.verb == WITHDRAW and each.pool.recorded is not NO_ENTRY and each.entry is NO_ENTRY
         if before.values != each.kubelet.values or leaves:
             changes[worker.name] = Change(worker, before, each.kubelet, update.effects.on(worker, each.kubelet).effect)
     return Simulation(changes, update.warnings)
@@ -115,12 +117,16 @@ def due_changes(shoot: Shoot, profile: Profile | None, config: Config, today: da
     if shoot.metadata.deletion_timestamp or Submission(shoot, profile).limit:
         return Simulation({}, [])
     gated, recorded = gated_keys(config, shoot), shoot.record().pools
-    changes, warnings = simulate(shoot, profile, config, today, REFRESH, [ALL], gated or RESERVED, as_if_idle=True)
+    changes, warnings = simulate(
+        shoot, profile, config, today, Requests(Pools([ALL])), gated or RESERVED, as_if_idle=True
+    )
     return Simulation({name: each for name, each in changes.items() if gated or name in recorded}, warnings)
 
 
-def standings(shoot: Shoot, profile: Profile | None, config: Config, due: Simulation) -> list[PoolStanding]:
-    machines, recorded = profile.catalog.machine_types if profile and profile.catalog else {}, shoot.record().pools
+def standings(
+    shoot: Shoot, profile: Profile | None, config: Config, due: Simulation, today: date
+) -> list[PoolStanding]:
+    machines, record = profile.catalog.machine_types if profile and profile.catalog else {}, shoot.record()
 
     def standing(worker: Worker) -> PoolStanding:
         kubelet, machine, change = (
@@ -128,7 +134,7 @@ def standings(shoot: Shoot, profile: Profile | None, config: Config, due: Simula
             machines.get(worker.machine.type),
             due.changes.get(worker.name),
         )
-        owned, after = recorded.get(worker.name, NO_ENTRY).owned, change.after if change else kubelet
+        owned, after = record.pools.get(worker.name, NO_ENTRY).owned, change.after if change else kubelet
         floor = (
             memory_floor(config.reservation.formula, profile, machine, max_pods(after)) if profile and machine else 0
         )
@@ -137,10 +143,22 @@ def standings(shoot: Shoot, profile: Profile | None, config: Config, due: Simula
         else:
             adoption = Adoption.NOT_ADOPTED if change or is_on_static_default(shoot, worker) else Adoption.USER_SET
         reserved, memory = reserved_memory(kubelet).value, machine.memory if machine else None
-        wanted = max(reserved_memory(after).value, floor)
-        return PoolStanding(worker.name, worker.machine.type, worker.maximum, memory, reserved, wanted, adoption)
+        wanted, hold = max(reserved_memory(after).value, floor), hold_of(shoot, worker, record, today)
+        skips = adoption is not Adoption.USER_SET and bool(
+            profile and profile.skips_an_override_for(worker.machine.type)
+        )
+        return PoolStanding(
+            worker.name, worker.machine.type, worker.maximum, memory, reserved, wanted, adoption, hold, skips
+        )
 
     return list(map(standing, shoot.workers))
+
+
+def skipped_overrides(profile: Profile | None, pools: Sequence[PoolStanding]) -> list[str]:
+    """What to mend, if a pool waits for that."""
+    if profile is None or not any(each.skips_override for each in pools):
+        return []
+    return [f"a refresh waits for {profile.ref}: {each.message}" for each in profile.problems[:3]]
 
 
 def needs_replace_gardener_default(shoot: Shoot, config: Config) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from hashlib import sha256
 
+from webhook.admission.ownership.holds import Hold
 from webhook.admission.ownership.stamp import is_on_static_default
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator, denies
@@ -25,6 +26,7 @@ from webhook.planning.adoption import (
     due_changes,
     hides_its_writers,
     needs_replace_gardener_default,
+    skipped_overrides,
     standings,
 )
 from webhook.planning.capacity import Span, weighted_nodes
@@ -53,10 +55,12 @@ class ShootAudit:
     needs_option: bool
     """`replaceGardenerDefault`."""
     hides_writers: bool
+    skipped_overrides: Sequence[str]
     rulings: Sequence[Ruling]
     pools: Sequence[PoolStanding]
     static_pools: Sequence[str]
     refreshes: Sequence[PoolRefresh]
+    """Without the held pools: the command would pass for their owner's wish."""
     command: str | None
     """None if there is nothing to refresh, or if the configuration would ignore the request."""
     weighted_nodes: Span
@@ -64,6 +68,10 @@ class ShootAudit:
     @property
     def title(self) -> str:
         return f"{self.namespace}/{self.name}".removeprefix("/")
+
+    @property
+    def holds(self) -> dict[str, Hold]:
+        return {pool.name: pool.hold for pool in self.pools if pool.hold}
 
     @property
     def nodes_replaced(self) -> Span:
@@ -85,8 +93,10 @@ class Totals:
     dependent: int = 0
     need_option: int = 0
     hide_writers: int = 0
+    skip_override: int = 0
     hibernated: int = 0
     static_pools: int = 0
+    held_pools: int = 0
     refreshed_pools: int = 0
     missing_memory: int = 0
     adoption: Counter[Adoption] = field(default_factory=Counter)
@@ -100,8 +110,10 @@ class Totals:
         self.dependent += each.dependent
         self.need_option += each.needs_option
         self.hide_writers += each.hides_writers
+        self.skip_override += bool(each.skipped_overrides)
         self.hibernated += each.hibernated
         self.static_pools += len(each.static_pools)
+        self.held_pools += len(each.holds)
         self.refreshed_pools += len(each.refreshes)
         self.missing_memory += each.missing_memory
         self.adoption.update(pool.adoption for pool in each.pools)
@@ -147,8 +159,9 @@ def audit(
 ) -> ShootAudit:
     config, lifecycle = for_shoot(config, shoot, profile), lifecycle or Lifecycle.of(shoot)
     due, awake = due_changes(shoot, profile, config, today), not lifecycle.hibernated
-    pools = standings(shoot, profile, config, due)
+    pools = standings(shoot, profile, config, due, today)
     stale = {pool.name for pool in pools if pool.adoption is Adoption.STALE}
+    held = {pool.name for pool in pools if pool.hold}
     refreshes = [
         PoolRefresh(
             name,
@@ -158,6 +171,7 @@ def audit(
             Span.of(change.worker, change.memory * awake),
         )
         for name, change in due.changes.items()
+        if name not in held
     ]
     return ShootAudit(
         shoot.namespace,
@@ -167,6 +181,7 @@ def audit(
         depends_on_webhook(shoot),
         needs_replace_gardener_default(shoot, config),
         hides_its_writers(shoot),
+        skipped_overrides(profile, pools),
         validator.judge_shoot(Submission(shoot, profile), today),
         pools,
         [worker.name for worker in shoot.workers if is_on_static_default(shoot, worker)],

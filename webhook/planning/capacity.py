@@ -37,7 +37,7 @@ class Span(NamedTuple):
 def allocatable(cpu_milli: int, memory: int, kubelet: Kubelet) -> Allocatable:
     return Allocatable(
         max(cpu_milli - reserved_cpu(kubelet).milli, 0),
-        max(memory - reserved_memory(kubelet).value - eviction(kubelet).of(memory), 0),
+        max(memory - reserved_memory(kubelet).value - eviction(kubelet, memory).of(memory), 0),
     )
 
 

@@ -5,10 +5,10 @@ from datetime import date
 from typing import NamedTuple
 
 from webhook.admission.context import HA_ZONES, Context, HaSource, Pool
-from webhook.admission.ownership.manifest import Applied
+from webhook.admission.ownership.holds import Hold
+from webhook.admission.ownership.manifest import Manifest
 from webhook.admission.ownership.stamp import Writer, writers
-from webhook.admission.ownership.update import holds_floor
-from webhook.admission.sizing.wanted import Sizer, Wanted
+from webhook.admission.sizing.wanted import Sizer, Wanted, holds_floor
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP, max_pods
 from webhook.gardener.pools import deal
@@ -19,7 +19,14 @@ from webhook.model.record import Owned, Source
 from webhook.model.scopes import applied_scopes, for_shoot
 from webhook.model.shoot import HA_ANNOTATION
 from webhook.model.text import count, quote
-from webhook.planning.adoption import WITHOUT_MANAGERS, Adoption, due_changes, hides_its_writers, standings
+from webhook.planning.adoption import (
+    WITHOUT_MANAGERS,
+    Adoption,
+    due_changes,
+    hides_its_writers,
+    skipped_overrides,
+    standings,
+)
 from webhook.planning.capacity import Allocatable, Span, allocatable, weighted_nodes
 
 _FALLBACKS = {CPU: STAMP[CPU], MEMORY: STAMP[MEMORY], MAX_PODS: Quantity.parse(DEFAULT_MAX_PODS)}
@@ -48,6 +55,7 @@ class PoolExplanation:
     adoption: Adoption
     refresh: str
     """What a refresh would change."""
+    hold: Hold | None
 
 
 class Explanation(NamedTuple):
@@ -61,6 +69,7 @@ def explain(mutated: Submission, config: Config, today: date) -> Explanation:
     context, shoot = Context(mutated, config), mutated.shoot
     sizer = Sizer(config, shoot, mutated.profile, holds_floor(config, shoot, today), [])
     due = due_changes(shoot, mutated.profile, config, today)
+    found = standings(shoot, mutated.profile, config, due, today)
     pools = [
         PoolExplanation(
             pool,
@@ -71,10 +80,12 @@ def explain(mutated: Submission, config: Config, today: date) -> Explanation:
             weighted_nodes(pool.worker, config.metering),
             standing.adoption,
             str(due.changes.get(standing.name, "")),
+            standing.hold,
         )
-        for pool, standing in zip(context.pools, standings(shoot, mutated.profile, config, due), strict=True)
+        for pool, standing in zip(context.pools, found, strict=True)
     ]
-    return Explanation(applied_scopes(config), pools, [WITHOUT_MANAGERS] if hides_its_writers(shoot) else [])
+    notes = [WITHOUT_MANAGERS] if hides_its_writers(shoot) else []
+    return Explanation(applied_scopes(config), pools, notes + skipped_overrides(mutated.profile, found))
 
 
 def _ha_reason(pool: Pool, config: Config) -> str:
@@ -99,7 +110,7 @@ def _zones(pool: Pool) -> list[tuple[str, Span]]:
 
 
 def _values(pool: Pool, context: Context, wanted: dict[str, Wanted]) -> dict[str, Value]:
-    values, stamp = {}, writers(context.shoot.kubelet, Applied(context.shoot))
+    values, stamp = {}, writers(context.shoot.kubelet, Manifest(context.shoot))
     for key in MANAGED:
         value, owned = pool.kubelet.values.get(key), context.owned(pool, key)
         if value is None:

@@ -1,12 +1,11 @@
-"""Whose each setting of a pool's kubelet block is, and so what the block becomes.
+"""Whose each setting of a pool's kubelet block is, and what an update does to it.
 
-    history    the stored and the incoming record        history.py
-    trigger    why a pool is computed or withdrawn       triggers.py
-    read       ours, the user's, removed, handed back    facts.py, copies.py
-    fate       one for each managed key                  fates.py
-    render     the block, and the record's entry         render.py
+Each pool goes through three steps, the same for a reserved key as for a copy of the Shoot level:
 
-`plan.py` takes each pool through these. The result depends on the stored pool and on what the user sent, not on
-whether a client sends our own values back, drops them, or sends old ones, nor on how often the API server calls.
-U1 to U11 are the rows of the update table in `docs/reservations.md`.
+    wish  = unmerge(pool)               the block without our leaves. This step knows the client
+    ours  = decide(wish, intent)        keep, compute or drop
+    block = layer(Shoot, ours, wish)    the later layer wins
+
+`steps.py` runs them for what the update itself calls for, and `optional.py` for a request or a mode, which can wait.
+`plan.py` does both for all pools, and writes the record. U1 to U13 are the rows of the table in `docs/reservations.md`.
 """

@@ -4,7 +4,6 @@
 that carries our record is an export, and says nothing about whose its values are.
 """
 
-from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -14,15 +13,16 @@ import msgspec
 
 from webhook.gardener.apply import LAST_APPLIED
 from webhook.model.bulk import weigh
-from webhook.model.keys import MANAGED, RESERVED_KEYS, Keys, Path
+from webhook.model.keys import KEY_AT, RESERVED_KEYS, Keys, Path
 from webhook.model.kubelet import Wire
 from webhook.model.outline import MAX_POOLS, MAX_VALUES
 from webhook.model.quantity import Quantity
 from webhook.model.record import RECORD_ANNOTATION
-from webhook.model.settings import MAX_DEPTH, Settings, dig
+from webhook.model.settings import MAX_DEPTH, dig
 from webhook.model.shoot import Named, Shoot
 
 _MAX_MANAGERS = 100
+_EXPORTED = f'"f:{RECORD_ANNOTATION}"'.encode()
 _SOME_VALUE = object()
 """A manager's fields have names, and no values."""
 
@@ -38,35 +38,39 @@ def _only(*path: str) -> Any:
 _decode_reserved = msgspec.json.Decoder(_only("spec", "kubernetes", "kubelet", "kubeReserved")).decode
 
 
-class _Blocks(NamedTuple):
-    shoot_level: dict[Path, Any]
-    pools: dict[str, dict[Path, Any]]
-    """Each maps the paths in a kubelet block to the values there."""
+class _Blocks(dict[str | None, dict[Path, Any]]):
+    """For each pool, and for the Shoot level under None, the paths in its kubelet block with their values."""
 
-    def of(self, pool: str | None) -> dict[Path, Any]:
-        return self.shoot_level if pool is None else self.pools.setdefault(pool, {})
+    def has(self, pool: str | None, path: Path, value: Any) -> bool:
+        """An annotation with another value is out of date, and does not count."""
+        if (raw := self[pool].get(path) if pool in self else None) is None:
+            return False
+        with suppress(ValueError):
+            return raw is _SOME_VALUE or bool(value == (Quantity.parse(raw) if path in KEY_AT else raw))
+        return False
 
 
-class Applied:
+class _Sent(NamedTuple):
+    written: _Blocks
+    exported: _Blocks
+
+
+class Manifest:
     """Parsed at the first question, since most requests raise none."""
 
     def __init__(self, shoot: Shoot) -> None:
         self._metadata = shoot.metadata
 
-    def paths(self, pool: str) -> Container[Path]:
-        """Those that it names in that pool's block."""
-        return self._blocks.pools.get(pool, ())
-
     def names_block(self, pool: str) -> bool:
-        return pool in self._blocks.pools
+        return pool in self._blocks.written or pool in self._blocks.exported
 
-    def sets(self, pool: str | None, key: str, value: Quantity) -> bool:
-        """In that pool, or at Shoot level. An annotation with another value is out of date, and does not count."""
-        named = self._blocks.shoot_level if pool is None else self._blocks.pools.get(pool, {})
-        raw = named.get(MANAGED[key].path)
-        with suppress(ValueError):
-            return raw is _SOME_VALUE or (raw is not None and Quantity.parse(raw) == value)
-        return False
+    def names(self, pool: str | None, path: Path, value: Any) -> bool:
+        return self._blocks.written.has(pool, path, value)
+
+    def echoes(self, pool: str, path: Path, value: Any) -> bool:
+        """Whether a client merged a manifest without that leaf into the stored Shoot, and so sent it back unasked."""
+        merged = LAST_APPLIED in self._metadata.annotations or any(_EXPORTED in each for each in self._managers)
+        return merged and not self._blocks.exported.has(pool, path, value)
 
     @cached_property
     def managed_at_shoot_level(self) -> Keys:
@@ -74,53 +78,45 @@ class Applied:
         return frozenset(key for each in self._metadata.managed_fields for key in _reserved_keys(each.fields_v1))
 
     @cached_property
-    def may_echo(self) -> bool:
-        """Whether a client merged a manifest into the stored Shoot, and so sent our values back unasked."""
-        exported = f'"f:{RECORD_ANNOTATION}"'.encode()
-        return LAST_APPLIED in self._metadata.annotations or any(exported in each for each in self._managers)
-
-    @property
     def _managers(self) -> list[bytes]:
         managers = (each.fields_v1 for each in self._metadata.managed_fields if each.operation == "Apply")
         return [bytes(fields) for fields in islice(managers, _MAX_MANAGERS)]
 
     @cached_property
-    def _blocks(self) -> _Blocks:
-        blocks = _Blocks({}, {})
-        for pool, block in _last_applied(self._metadata.annotations.get(LAST_APPLIED, "").encode()):
-            _collect(block, blocks.of(pool))
+    def _blocks(self) -> _Sent:
+        sent = _Sent(_Blocks(), _Blocks())
+        _read_last_applied(_decode(self._metadata.annotations.get(LAST_APPLIED, "").encode()), sent)
         weight = 0
         for fields in self._managers:
             if (weight := weight + weigh(fields)) > MAX_VALUES:
                 break  # The manifest then does not show, as with a bare PUT.
-            for pool, block in _server_side_applied(fields):
-                _collect(block, blocks.of(pool), "f:")
-        return blocks
+            _read_manager(_decode(fields), sent)
+        return sent
 
 
-def _last_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
-    manifest = _decode(text)
-    if dig(manifest, "metadata", "annotations", RECORD_ANNOTATION):
-        return
-    if isinstance(block := dig(manifest, "spec", "kubernetes", "kubelet"), dict):
-        yield None, block
+def _read_last_applied(manifest: Any, sent: _Sent) -> None:
+    blocks = sent.exported if dig(manifest, "metadata", "annotations", RECORD_ANNOTATION) else sent.written
+    _add(blocks, None, dig(manifest, "spec", "kubernetes", "kubelet"))
     workers = dig(manifest, "spec", "provider", "workers")
     for worker in workers[:MAX_POOLS] if isinstance(workers, list) else ():
-        if isinstance(block := dig(worker, "kubernetes", "kubelet"), dict) and isinstance(worker.get("name"), str):
-            yield worker["name"], block
+        if isinstance(name := dig(worker, "name"), str):
+            _add(blocks, name, dig(worker, "kubernetes", "kubelet"))
 
 
-def _server_side_applied(text: bytes) -> Iterator[tuple[str | None, Settings]]:
-    fields = _decode(text)
-    if dig(fields, "f:metadata", "f:annotations", f"f:{RECORD_ANNOTATION}") is not None:
-        return
-    if isinstance(block := dig(fields, "f:spec", "f:kubernetes", "f:kubelet"), dict):
-        yield None, block
+def _read_manager(fields: Any, sent: _Sent) -> None:
+    is_export = dig(fields, "f:metadata", "f:annotations", f"f:{RECORD_ANNOTATION}") is not None
+    blocks = sent.exported if is_export else sent.written
+    _add(blocks, None, dig(fields, "f:spec", "f:kubernetes", "f:kubelet"), "f:")
     workers = dig(fields, "f:spec", "f:provider", "f:workers")
     for key, worker in islice(workers.items(), MAX_POOLS) if isinstance(workers, dict) else ():
-        if isinstance(block := dig(worker, "f:kubernetes", "f:kubelet"), dict):
-            with suppress(msgspec.DecodeError):
-                yield msgspec.json.decode(key.removeprefix("k:"), type=Named).name, block
+        with suppress(msgspec.DecodeError):
+            name = msgspec.json.decode(key.removeprefix("k:"), type=Named).name
+            _add(blocks, name, dig(worker, "f:kubernetes", "f:kubelet"), "f:")
+
+
+def _add(blocks: _Blocks, pool: str | None, block: Any, prefix: str = "") -> None:
+    if isinstance(block, dict):
+        _collect(block, blocks.setdefault(pool, {}), prefix)
 
 
 def _reserved_keys(text: msgspec.Raw) -> list[str]:

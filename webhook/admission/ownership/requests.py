@@ -1,4 +1,4 @@
-"""U10: the annotations `shoot-admission/refresh` and `shoot-admission/rollout`. Each value acts once."""
+"""U10, U13: the annotations `shoot-admission/refresh` and `shoot-admission/rollout`. Each value acts once."""
 
 from hashlib import sha256
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from webhook.model.record import REFRESH_ANNOTATION, ROLLOUT_ANNOTATION, Record
 from webhook.model.shoot import Shoot
 
 ALL = "all"
-REFRESH, WITHDRAW = "refresh", "withdraw"
+REFRESH, WITHDRAW, UNDO = VERBS = "refresh", "withdraw", "undo"
 REMEMBERED = 16
 MAX_LENGTH = 16 * 1024
 """Enough to name 1,000 pools. A longer value is ignored, since the record would have to repeat it."""
@@ -41,13 +41,22 @@ class Pools(frozenset[str]):
         return pool in self or ALL in self
 
 
+_NO_POOLS = Pools()
+
+
 class Requests(NamedTuple):
-    refresh: Pools = Pools()
-    withdraw: Pools = Pools()
+    refresh: Pools = _NO_POOLS
+    """The owner's own."""
+    verb: str = ""
+    pools: Pools = _NO_POOLS
+    """A rollout's."""
     refreshes: Memory = Memory()
     rollouts: Memory = Memory()
     unreadable: str = ""
-    """A new value of the rollout annotation that asks for neither."""
+    """A new value of the rollout annotation that lacks its verb or its pools."""
+
+    def rolled_out(self, verb: str) -> Pools:
+        return self.pools if verb == self.verb else _NO_POOLS
 
 
 def read_requests(shoot: Shoot, old: Shoot | None, record: Record) -> Requests:
@@ -56,16 +65,10 @@ def read_requests(shoot: Shoot, old: Shoot | None, record: Record) -> Requests:
     rollout, rollouts = _new_value(ROLLOUT_ANNOTATION, shoot, old, started)
     if started.has(rollouts.last):
         rollouts = started  # `rollout` reads from the last one what is under way, and an old export must not hide that.
-    if not refresh and not rollout:
-        return Requests(refreshes=refreshes, rollouts=rollouts)
     verb, _, pools = rollout.partition("=")
-    return Requests(
-        Pools(Pools.parse(refresh) | Pools.parse(pools if verb == REFRESH else "")),
-        Pools.parse(pools if verb == WITHDRAW else ""),
-        refreshes,
-        rollouts,
-        "" if verb in (REFRESH, WITHDRAW) else rollout,
-    )
+    if verb not in VERBS or not pools:
+        return Requests(Pools.parse(refresh), refreshes=refreshes, rollouts=rollouts, unreadable=rollout)
+    return Requests(Pools.parse(refresh), verb, Pools.parse(pools), refreshes, rollouts)
 
 
 def _new_value(annotation: str, shoot: Shoot, old: Shoot | None, memory: Memory) -> tuple[str, Memory]:

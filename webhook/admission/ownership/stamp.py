@@ -5,9 +5,9 @@ The API server fills `managedFields` before any admission, so no manager names w
 
 from enum import Enum, auto
 
-from webhook.admission.ownership.manifest import Applied
+from webhook.admission.ownership.manifest import Manifest
 from webhook.gardener.defaults import STAMP, has_static_memory, stamped
-from webhook.model.keys import MEMORY, Keys, Values
+from webhook.model.keys import MANAGED, MEMORY, Keys, Values
 from webhook.model.kubelet import Kubelet
 from webhook.model.shoot import Shoot, Worker
 
@@ -21,10 +21,10 @@ class Writer(Enum):
     """It may mean the value, or only repeat it: from an export, or from the time when it was an API default."""
 
 
-def writers(shoot_level: Kubelet, applied: Applied) -> dict[str, Writer]:
+def writers(shoot_level: Kubelet, manifest: Manifest) -> dict[str, Writer]:
     """For each key that has its stamped value."""
     keys = stamped(shoot_level)
-    named = {key for key in keys if applied.sets(None, key, STAMP[key])}
+    named = {key for key in keys if manifest.names(None, MANAGED[key].path, STAMP[key])}
 
     def writer(key: str) -> Writer:
         """The first match wins."""
@@ -32,23 +32,23 @@ def writers(shoot_level: Kubelet, applied: Applied) -> dict[str, Writer]:
             return Writer.ANY_CLIENT
         if key in named:
             return Writer.USER
-        return Writer.ANY_CLIENT if key in applied.managed_at_shoot_level else Writer.GARDENER
+        return Writer.ANY_CLIENT if key in manifest.managed_at_shoot_level else Writer.GARDENER
 
     return {key: writer(key) for key in keys}
 
 
-def users_values(shoot_level: Kubelet, applied: Applied, replaceable: Keys) -> Values:
+def users_values(shoot_level: Kubelet, manifest: Manifest, replaceable: Keys) -> Values:
     """Without the stamp. For the `replaceable` keys, a value that a client may only repeat is the stamp too."""
     stamp = {
         key
-        for key, writer in writers(shoot_level, applied).items()
+        for key, writer in writers(shoot_level, manifest).items()
         if writer is Writer.GARDENER or (writer is Writer.ANY_CLIENT and key in replaceable)
     }
     return {key: value for key, value in shoot_level.values.items() if key not in stamp}
 
 
 def writer_of_memory(shoot: Shoot) -> Writer | None:
-    return writers(shoot.kubelet, Applied(shoot)).get(MEMORY)
+    return writers(shoot.kubelet, Manifest(shoot)).get(MEMORY)
 
 
 def is_on_static_default(shoot: Shoot, worker: Worker) -> bool:

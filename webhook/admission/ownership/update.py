@@ -3,20 +3,20 @@
 from datetime import date
 from functools import cached_property
 
-from webhook.admission.ownership.history import read_history
-from webhook.admission.ownership.manifest import Applied
-from webhook.admission.ownership.requests import Requests
+from webhook.admission.ownership.manifest import Manifest
+from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Requests, read_requests
 from webhook.admission.ownership.shoot_level import ShootLevel
-from webhook.admission.sizing.wanted import Sizer
+from webhook.admission.sizing.wanted import Sizer, holds_floor
 from webhook.admission.submission import Submission
 from webhook.admission.work import Work
 from webhook.gardener.effects import Effects
 from webhook.gardener.in_place import pending_pools
-from webhook.model.config import Action, Config
+from webhook.model.config import Config
 from webhook.model.keys import NO_KEYS, Keys
+from webhook.model.kubelet import NO_KUBELET
+from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, read_record
 from webhook.model.shoot import Shoot
 
-FLOOR_RULE = "reservation-low"
 _NEEDED_BY_ALL = ("metadata", "spec.kubernetes", "spec.cloudProfile", "spec.networking", "spec.provider.type")
 
 
@@ -27,33 +27,42 @@ def gated_keys(config: Config, shoot: Shoot) -> Keys:
     return config.feature_gates.keys
 
 
-def holds_floor(config: Config, shoot: Shoot, today: date) -> bool:
-    return (
-        config.rules.get(FLOOR_RULE) is Action.DENY
-        and config.feature_gates.worker_pool_validation
-        and not config.exemption(FLOOR_RULE, shoot.namespace, shoot.metadata.name, today)
-    )
-
-
 class Update:
+    """A new Shoot that has a record counts as an update of what that record describes."""
+
     def __init__(
-        self, submission: Submission, config: Config, enabled: Keys, today: date, requests: Requests | None = None
+        self, submission: Submission, config: Config, computable: Keys, today: date, requests: Requests | None = None
     ) -> None:
         """`requests` stands in for those of the annotations, to see what they would do."""
-        self.submission, self.config = submission, config
+        self.submission, self.config, self.computable, self.today = submission, config, computable, today
         self.shoot, self.old = shoot, old = submission.shoot, submission.old
-        self.enabled = enabled
-        """The keys that may be computed."""
         self.warnings: list[str] = []
-        self.history = read_history(shoot, old, bool(enabled), requests)
-        self.applied, self.work = Applied(shoot), Work(shoot)
+        self.manifest, self.work = Manifest(shoot), Work(shoot)
         self.sizer = Sizer(config, shoot, submission.profile, holds_floor(config, shoot, today), self.warnings)
+
+        sent = shoot.metadata.annotations.get(RECORD_ANNOTATION)
+        self.record_text = old.metadata.annotations.get(RECORD_ANNOTATION) if old else sent
+        readable = read_record(self.record_text)
+        self.record, self.is_damaged = readable or NO_RECORD, readable is None
+        self.incoming_record = self.record if sent == self.record_text else read_record(sent) or NO_RECORD
+        self.requests = requests or read_requests(shoot, old, self.record)
+        self.running = self.record.running_at(old.metadata.generation) if old else {}
+
+        is_copy = old is None and self.record.pools
+        self.level_before = (self.record.shoot or NO_KUBELET) if is_copy else (old or shoot).kubelet
+
+    @property
+    def stays_damaged(self) -> bool:
+        """U11: only a request, or a new Shoot, replaces a record that cannot be read."""
+        if not self.is_damaged or self.requests.rolled_out(WITHDRAW):
+            return False
+        return not (self.computable and (self.requests.refresh or self.requests.rolled_out(REFRESH) or not self.old))
 
     @cached_property
     def shoot_level(self) -> ShootLevel:
         replace_stamp = self.config.reservation.replace_gardener_default
-        before = Applied(self.old) if self.old else self.applied
-        return ShootLevel(self.history.shoot_level, before, self.shoot.kubelet, self.applied, replace_stamp)
+        before = Manifest(self.old) if self.old else self.manifest
+        return ShootLevel(self.level_before, before, self.shoot.kubelet, self.manifest, replace_stamp)
 
     @cached_property
     def effects(self) -> Effects:
@@ -63,9 +72,9 @@ class Update:
     def pending(self) -> frozenset[str]:
         return pending_pools(self.shoot) | pending_pools(self.old or self.shoot)
 
-    def enabled_for(self, index: int) -> Keys:
+    def computable_for(self, index: int) -> Keys:
         """Nothing is computed from a field that cannot be read."""
-        return NO_KEYS if self.shoot.problems and index in self._unreadable_pools else self.enabled
+        return NO_KEYS if self.shoot.problems and index in self._unreadable_pools else self.computable
 
     @cached_property
     def _unreadable_pools(self) -> range | set[int]:

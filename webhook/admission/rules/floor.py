@@ -5,9 +5,8 @@ from functools import partial
 
 from webhook.admission.context import Context, Pool
 from webhook.admission.ownership.stamp import is_on_static_default
-from webhook.admission.ownership.update import FLOOR_RULE
 from webhook.admission.registry import Finding, rule
-from webhook.admission.sizing.wanted import Sizer, memory_floor
+from webhook.admission.sizing.wanted import FLOOR_RULE, Sizer, memory_floor
 from webhook.gardener import defaults
 from webhook.gardener.in_place import updates_in_place
 from webhook.model.config import Action
@@ -31,8 +30,9 @@ def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Find
             context.origin(pool, MEMORY),
             partial(_too_low, pool, enough, context),
             shortfall=floor - reserved,
-            advisory=denies and (_is_our_memory(pool, floor, context) or _is_our_max_pods(pool, context)),
-            consequence=enough + defaults.eviction(kubelet).of(capacity) >= capacity,
+            advisory=denies
+            and (context.goes_back(pool) or _is_our_memory(pool, floor, context) or _is_our_max_pods(pool, context)),
+            consequence=enough + defaults.eviction(kubelet, capacity).of(capacity) >= capacity,
         )
 
 

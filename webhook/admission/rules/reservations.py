@@ -45,7 +45,10 @@ def own_block_repeats_the_shoots(pool: Pool, context: Context) -> Iterator[Findi
     if hidden:
         field = f"{pool.path}.kubernetes.kubelet"
         yield Finding(
-            field, partial(_hides, pool, own, hidden), shortfall=len(hidden), advisory=context.withdraws(pool)
+            field,
+            partial(_hides, pool, own, hidden),
+            shortfall=len(hidden),
+            advisory=context.withdraws(pool) or context.goes_back(pool),
         )
 
 
@@ -71,8 +74,9 @@ def _too_much(pool: Pool, key: str) -> str:
     if machine and key == MEMORY and has_lost_its_unit(machine.memory):
         return f"{pool} has no room: {advice.for_memory_without_unit(machine)}"
     if machine and key == MEMORY:
+        threshold = defaults.eviction(kubelet, machine.memory)
         return (
-            f"{pool} reserves {defaults.reserved_memory(kubelet)} and evicts at {defaults.eviction(kubelet).text}, "
+            f"{pool} reserves {defaults.reserved_memory(kubelet)} and evicts at {threshold.text}, "
             f"which leaves nothing of the {approximate(machine.memory)} of {name}; {fix}"
         )
     disk = approximate(kubelet_disk(pool.worker) or 0)

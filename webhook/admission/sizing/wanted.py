@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
 from webhook.admission.sizing.formulas import Node, reserve
 from webhook.admission.sizing.pods import UnknownInstanceTypeError, max_pods
+from webhook.gardener import defaults
 from webhook.gardener.network import pod_addresses
 from webhook.gardener.pools import kubelet_disk
-from webhook.model.config import Config, FormulaName
+from webhook.model.config import Action, Config, FormulaName
 from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
+from webhook.model.kubelet import Kubelet
 from webhook.model.overrides import Override
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
@@ -18,6 +21,7 @@ from webhook.model.record import Source
 from webhook.model.shoot import Shoot, Worker
 from webhook.model.text import quote
 
+FLOOR_RULE = "reservation-low"
 _MAX_OVERRIDE_WARNINGS = 3
 
 
@@ -89,6 +93,16 @@ class Sizer:
                 wanted[MEMORY] = floor
         return wanted
 
+    def skips_an_override(self, worker: Worker) -> bool:
+        return self.profile is not None and self.profile.skips_an_override_for(worker.machine.type)
+
+    def shortfall(self, worker: Worker, kubelet: Kubelet) -> int:
+        """What `reservation-low` would deny."""
+        if not (self.holds_floor and self.profile and (machine := self.machine(worker))):
+            return 0
+        floor = memory_floor(self.config.reservation.formula, self.profile, machine, defaults.max_pods(kubelet))
+        return max(floor - defaults.reserved_memory(kubelet).value, 0)
+
     def _passed_over(self, worker: Worker, reason: str) -> None:
         self.warnings.append(
             f"pool {quote(worker.name)}: passed over an override of {self.shoot.profile_ref}: {reason}"
@@ -97,6 +111,14 @@ class Sizer:
     def everything(self, worker: Worker, pods: int) -> dict[str, Wanted]:
         computed = self.max_pods(worker)
         return self.reserved(worker, pods) | ({MAX_PODS: computed} if computed else {})
+
+
+def holds_floor(config: Config, shoot: Shoot, today: date) -> bool:
+    return (
+        config.rules.get(FLOOR_RULE) is Action.DENY
+        and config.feature_gates.worker_pool_validation
+        and not config.exemption(FLOOR_RULE, shoot.namespace, shoot.metadata.name, today)
+    )
 
 
 def memory_floor(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> int:

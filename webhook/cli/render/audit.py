@@ -15,7 +15,7 @@ from webhook.cli.render.explain import span_text
 from webhook.cli.render.terminal import ACTION_COLOURS, Styled, say, table
 from webhook.model.errors import InputError
 from webhook.model.quantity import approximate
-from webhook.model.text import count, printable
+from webhook.model.text import count, printable, quote
 from webhook.planning.adoption import WITHOUT_MANAGERS, Adoption, PoolStanding
 from webhook.planning.audit import ShootAudit, Summary
 from webhook.planning.capacity import Span
@@ -25,8 +25,9 @@ _CSV_COLUMNS = (
     *("weightedNodesMinimum", "weightedNodesMaximum", "nodesReplacedMinimum", "nodesReplacedMaximum"),
     *("memoryBytesMinimum", "memoryBytesMaximum", "command", "purpose", "hibernated", "dependsOnWebhook"),
     *("machineType", "machineMemoryBytes", "reservedBytes", "wantedBytes", "shortfallBytes", "adoption"),
-    "needsReplaceGardenerDefault",
+    *("needsReplaceGardenerDefault", "heldUntil"),
 )
+_SKIP_OVERRIDE = "no refresh is offered for a pool whose override cannot be read; mend the profile"
 _NEED_OPTION = (
     "a client has sent Gardener's static 1Gi, so it counts as the user's; "
     "reservation.replaceGardenerDefault: true computes in its place, also where a user meant it"
@@ -37,9 +38,9 @@ def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
     with tempfile.TemporaryFile() as spool:  # The worst come first, and a fleet's text does not fit into memory.
         places = []
         for each in audits:
-            if each.rulings or each.static_pools or each.refreshes or each.needs_option:
+            if lines := list(_lines(each)):
                 places.append((-max((pool.shortfall for pool in each.pools), default=0), spool.tell()))
-                spool.write(msgspec.json.encode(list(_lines(each))) + b"\n")
+                spool.write(msgspec.json.encode([_title(each), *lines]) + b"\n")
         say(f"configuration: {configuration_used()}")
         _say_worst(summary)
         for _, place in sorted(places):
@@ -68,8 +69,10 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "dependOnWebhook": fleet.dependent,
         "findingsByRule": dict(by_rule.most_common()),
         "staticDefaultPools": fleet.static_pools,
+        "heldPools": fleet.held_pools,
         "needReplaceGardenerDefault": fleet.need_option,
         "withoutManagedFields": fleet.hide_writers,
+        "withSkippedOverride": fleet.skip_override,
         "poolsByAdoption": {adoption: fleet.adoption[adoption] for adoption in Adoption},
         "missingMemoryBytes": fleet.missing_memory,
         "weightedNodes": fleet.weighted_nodes._asdict(),
@@ -141,6 +144,7 @@ def _say_totals(summary: Summary) -> None:
     say(f"  Shoots that depend on the webhook: {fleet.dependent}")
     say(f"  pools on Gardener's static default: {fleet.static_pools}")
     say(f"  stale pools: {fleet.adoption[Adoption.STALE]}")
+    say(f"  held pools: {fleet.held_pools}")
     say(f"  weighted nodes: {span_text(fleet.weighted_nodes)}")
     if fleet.refreshed_pools:
         cost = _cost(fleet.nodes_replaced, fleet.memory_reserved)
@@ -151,12 +155,20 @@ def _say_totals(summary: Summary) -> None:
 
 
 def remarks(summary: Summary) -> list[str]:
-    numbers = {_NEED_OPTION: summary.fleet.need_option, WITHOUT_MANAGERS: summary.fleet.hide_writers}
+    fleet = summary.fleet
+    numbers = {
+        _NEED_OPTION: fleet.need_option,
+        WITHOUT_MANAGERS: fleet.hide_writers,
+        _SKIP_OVERRIDE: fleet.skip_override,
+    }
     return [f"{count(number, 'Shoot')}: {text}" for text, number in numbers.items() if number]
 
 
+def _title(each: ShootAudit) -> list[Styled]:
+    return [Styled(each.title, bold=True), Styled(f" ({each.purpose}{', hibernated' if each.hibernated else ''})")]
+
+
 def _lines(each: ShootAudit) -> Iterator[list[Styled]]:
-    yield [Styled(each.title, bold=True), Styled(f" ({each.purpose}{', hibernated' if each.hibernated else ''})")]
     for ruling in each.rulings:
         exception = f" (exception for {ruling.exemption})" if ruling.exemption else ""
         yield [
@@ -167,6 +179,9 @@ def _lines(each: ShootAudit) -> Iterator[list[Styled]]:
         yield [Styled(f"  on Gardener's static default: {', '.join(each.static_pools)}")]
     if each.needs_option:
         yield [Styled("  needs replaceGardenerDefault: a client has sent Gardener's static 1Gi")]
+    yield from ([Styled(f"  {text}")] for text in each.skipped_overrides)
+    for name, hold in each.holds.items():
+        yield [Styled(f"  pool {quote(name)} is {hold}")]
     for pool in each.refreshes:
         yield [Styled(f"  {'stale' if pool.stale else 'not adopted'}: {pool.name}: {pool.changes}")]
     if each.refreshes:
@@ -211,7 +226,9 @@ def _shoot_json(each: ShootAudit) -> dict[str, Any]:
         "purpose": each.purpose,
         "hibernated": each.hibernated,
         "dependsOnWebhook": each.dependent,
-        "pools": [{"name": pool.name, **_numbers(pool)} for pool in each.pools],
+        "pools": [
+            {"name": pool.name, **_numbers(pool), "hold": pool.hold and pool.hold.to_json()} for pool in each.pools
+        ],
         "findings": [finding_json(ruling) for ruling in each.rulings],
         "staticDefaultPools": each.static_pools,
         "needsReplaceGardenerDefault": each.needs_option,
@@ -240,6 +257,8 @@ def _rows(each: ShootAudit) -> Iterator[dict[str, Any]]:
             "message": ruling.text + (f" (exception for {ruling.exemption})" if ruling.exemption else ""),
         }
     yield from ({"type": "static-default", "pool": name} for name in each.static_pools)
+    for name, hold in each.holds.items():
+        yield {"type": "held", "pool": name, "message": str(hold), "heldUntil": hold.until}
     for pool in each.refreshes:
         cost = bounds("nodesReplaced", pool.nodes_replaced) | bounds("memoryBytes", pool.memory_reserved)
         yield {"type": "stale" if pool.stale else "not-adopted", "pool": pool.name, "message": pool.changes, **cost}

@@ -62,6 +62,7 @@ def _pool_json(each: PoolExplanation) -> dict[str, Any]:
         "weightedNodes": each.weighted_nodes._asdict(),
         "adoption": each.adoption,
         "stale": each.adoption is Adoption.STALE,
+        "hold": each.hold and each.hold.to_json(),
     }
 
 
@@ -82,10 +83,12 @@ def _say_pool(each: PoolExplanation) -> None:
     table((), rows, indent="    ")
     if each.refresh:
         say("    ", Styled(each.adoption.replace("-", " "), "yellow"), f": a refresh gives {each.refresh}")
+    if each.hold:
+        say("    ", Styled(str(each.hold), "cyan"))
     if machine and each.allocatable:
         sizes = (
             reserved_memory(pool.kubelet).value,
-            eviction(pool.kubelet).of(machine.memory),
+            eviction(pool.kubelet, machine.memory).of(machine.memory),
             each.allocatable.memory,
         )
         _say_bar(sizes, each.allocatable.cpu_milli)

@@ -21,7 +21,7 @@ def as_html(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
         for pool in each.pools:
             texts = (each.namespace, each.name, pool.name, each.purpose, pool.machine_type, pool.adoption)
             numbers = (pool.memory or 0, pool.reserved, pool.wanted, pool.shortfall, pool.maximum, each.hibernated)
-            sys.stdout.write(separator + _inert([*map(printable, texts), *numbers]))
+            sys.stdout.write(separator + _inert([*map(printable, texts), *numbers, printable(str(pool.hold or ""))]))
             separator = ","
     about = {
         "summary": summary_json(summary),

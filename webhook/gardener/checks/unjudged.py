@@ -19,7 +19,7 @@ def _judged(*names: str, **nested: Mapping[str, Any]) -> dict[str, Any]:
 
 
 _KUBELET = _judged("maxPods", kubeReserved=_judged(*RESERVED_KEYS))
-_ANNOTATIONS = _judged(*OUR_ANNOTATIONS, HA_ANNOTATION, "shoot-admission/hold", LAST_APPLIED)
+_ANNOTATIONS = _judged(*OUR_ANNOTATIONS, HA_ANNOTATION, LAST_APPLIED)
 _POOL = _judged(
     *("name", "minimum", "maximum", "maxSurge", "maxUnavailable"),
     annotations=_ANNOTATIONS,

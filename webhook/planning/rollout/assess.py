@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools
+from webhook.admission.ownership.holds import Hold, hold_of
+from webhook.admission.ownership.optional import SKIPPED_OVERRIDE
+from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools, Requests
 from webhook.gardener.defaults import reserved_memory
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Config
@@ -26,8 +28,6 @@ from webhook.planning.adoption import (
 )
 from webhook.planning.lifecycle import PURPOSES, Lifecycle
 from webhook.planning.rollout.ticket import Progress, Ticket, progress
-
-HOLD_ANNOTATION = "shoot-admission/hold"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +60,14 @@ class Assessment:
     name: str
     rank: tuple[bool, int, int]
     hibernated: bool
-    held: bool
+    excused: bool = False
+    """Each pool that is under way is held, so a failure does not count."""
     progress: Progress = Progress.DONE
     under_way: list[Task] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     """The pools that are left, the largest shortfall first."""
+    blocked: dict[str, str] = field(default_factory=dict)
+    """The pools that are left and cannot start, and why."""
     reason: str = ""
     """What it is busy with, or else what keeps it from starting."""
 
@@ -78,15 +81,20 @@ class Subject:
         self._due = due_changes(shoot, profile, self._config, now.date())
 
     def standings(self) -> list[PoolStanding]:
-        return standings(self.shoot, self._profile, self._config, self._due)
+        return standings(self.shoot, self._profile, self._config, self._due, self._now.date())
 
     def assess(self) -> Assessment:
-        shoot, lifecycle, tasks = self.shoot, self.lifecycle, self._tasks()
+        shoot, lifecycle, due, holds = self.shoot, self.lifecycle, self._tasks(), self._holds()
+        tasks = [each for each in due if each.pool not in holds]
         purpose = lifecycle.spec.purpose
         order = PURPOSES.index(purpose) if purpose in PURPOSES else len(PURPOSES)
         rank = (not lifecycle.hibernated, order, -tasks[0].shortfall if tasks else 0)
-        held = shoot.metadata.annotations.get(HOLD_ANNOTATION, "").lower() == "true"
-        found = Assessment(shoot.namespace, shoot.metadata.name, rank, lifecycle.hibernated, held, tasks=tasks)
+        blocked = self._without_their_override() | {
+            each.pool: str(holds[each.pool]) for each in due if each.pool in holds
+        }
+        found = Assessment(
+            shoot.namespace, shoot.metadata.name, rank, lifecycle.hibernated, tasks=tasks, blocked=blocked
+        )
         if shoot.metadata.deletion_timestamp:
             return found
         if ticket := Ticket.of(shoot, self._now):
@@ -94,16 +102,17 @@ class Subject:
             found.under_way = [
                 Task(each.name, max(each.maximum, 0), 0) for each in shoot.workers if ticket.pools.covers(each.name)
             ]
+            found.excused = bool(holds) and all(each.pool in holds for each in found.under_way)
         if found.progress is Progress.DONE and tasks:
-            found.reason = f"held by {HOLD_ANNOTATION}" if held else self._obstacle()
+            found.reason = self._obstacle()
         return found
 
     def ticket(self, pools: list[str]) -> Ticket:
         return Ticket.issue(self._goal.verb, Pools(pools), self.lifecycle, self._now)
 
     def preview(self, pools: list[str]) -> Simulation:
-        enabled = computable(self.shoot, self._config)
-        return simulate(self.shoot, self._profile, self._config, self._now.date(), self._goal.verb, pools, enabled)
+        enabled, requests = computable(self.shoot, self._config), Requests(verb=self._goal.verb, pools=Pools(pools))
+        return simulate(self.shoot, self._profile, self._config, self._now.date(), requests, enabled)
 
     def difference(self, preview: Simulation, ticket: Ticket, answer: Shoot) -> str | None:
         """How the API server's answer to the write differs from the preview."""
@@ -122,6 +131,15 @@ class Subject:
                     f"not {expected.get(key, 'unset')}; use the deployed configuration"
                 )
         return None
+
+    def _holds(self) -> dict[str, Hold]:
+        shoot, record, today = self.shoot, self.shoot.record(), self._now.date()
+        return {each.name: hold for each in shoot.workers if (hold := hold_of(shoot, each, record, today))}
+
+    def _without_their_override(self) -> dict[str, str]:
+        if self._goal.withdraw or not (self._profile and self._profile.problems):
+            return {}
+        return {each.name: SKIPPED_OVERRIDE for each in self.standings() if each.skips_override}
 
     def _tasks(self) -> list[Task]:
         shoot = self.shoot

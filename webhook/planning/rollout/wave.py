@@ -1,5 +1,6 @@
 """All Shoots of one pass: their order, the budgets, and when to stop."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
@@ -33,7 +34,7 @@ class Wave:
     def __init__(self, goal: Goal, assessments: Iterable[Assessment]) -> None:
         self._goal = goal
         self._all = sorted(assessments, key=lambda each: (each.rank, each.namespace, each.name))
-        self.failures = [each for each in self._all if each.progress is Progress.FAILED and not each.held]
+        self.failures = [each for each in self._all if each.progress is Progress.FAILED and not each.excused]
         flying = [*self.failures, *(each for each in self._all if each.progress is Progress.ROLLING)]
         flying = [each for each in flying if not each.hibernated]
         self.shoots, self.nodes = len(flying), sum(task.nodes for each in flying for task in each.under_way)
@@ -47,12 +48,15 @@ class Wave:
     def run(self, start: Start) -> Iterator[Line]:
         for each in self._all:
             if each.progress is Progress.FAILED:
-                excuse = "; excused by its hold" if each.held else ""
-                yield _line(each, each.under_way, State.WAITING if each.held else State.FAILED, each.reason + excuse)
+                excuse = "; excused by its hold" if each.excused else ""
+                yield _line(each, each.under_way, State.WAITING if each.excused else State.FAILED, each.reason + excuse)
             elif each.progress is Progress.ROLLING:
                 yield _line(each, each.under_way, State.ROLLING, each.reason)
             elif each.tasks:
-                yield self._try(each, start)
+                line = self._try(each, start)
+                yield line._replace(reason="; ".join(filter(None, (line.reason, _blocked(each)))))
+            elif each.blocked:
+                yield Line(each.namespace, each.name, list(each.blocked), State.WAITING, _blocked(each))
 
     def _try(self, shoot: Assessment, start: Start) -> Line:
         tasks, too_large = self._portion(shoot)
@@ -92,6 +96,13 @@ class Wave:
         if first and first.rank[1] < shoot.rank[1]:
             return f"{first.namespace}/{first.name} has an earlier purpose, and waits for the budget"
         return ""
+
+
+def _blocked(shoot: Assessment) -> str:
+    pools = defaultdict(list)
+    for name, reason in shoot.blocked.items():
+        pools[reason].append(quote(name))
+    return "; ".join(f"pool {listing(names)}: {reason}" for reason, names in pools.items())
 
 
 def _line(shoot: Assessment, tasks: list[Task], state: State, reason: str) -> Line:
