@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support.garden import CLIENTS, Garden
-from tests.support.objects import HOLD, LARGE, REFRESH, ROLLOUT, XLARGE, pool, reserved, shoot
+from tests.support.objects import HOLD, LARGE, REFRESH, ROLLOUT, TODAY, XLARGE, pool, reserved, shoot
+from webhook.admission.ownership.holds import hold_of
+from webhook.model.shoot import Shoot
 
 OVERRIDDEN = {**LARGE, "memory": "3Gi"}
 FORMS = 'write "true", "false" or a date such as 2027-03-31'
@@ -89,3 +91,13 @@ def test_a_label_is_pointed_out():
     garden.send(shoot(pool(**labels), metadata=labels))
     warning = "shoot-admission/hold holds nothing as a label; make it an annotation"
     assert garden.warnings == [warning, f'pool "a": {warning}']
+
+
+@pytest.mark.parametrize(
+    ("on_shoot", "on_pool", "by", "until"),
+    [("true", None, "shoot", None), ("true", "2027-03-31", "pool", "2027-03-31")],
+)
+def test_a_hold_says_where_it_is_and_until_when(on_shoot, on_pool, by, until):
+    parsed = Shoot.of(manifest(on_shoot=on_shoot, on_pool=on_pool))
+    hold = hold_of(parsed, parsed.workers[0], parsed.record(), TODAY)
+    assert hold.to_json() == {"by": by, "until": until, "message": str(hold)}

@@ -60,3 +60,11 @@ def test_a_pending_in_place_update_is_not_disturbed(mode, pending):
     garden.stored["status"] = {"inPlaceUpdates": {"pendingWorkerUpdates": {pending: ["a"]}}}
     garden.set_overrides({"*": {"memory": "3Gi"}})
     assert reserved(garden.send(manifest(version="1.34.0"))) == LARGE
+
+
+def test_a_shoot_that_has_nothing_of_ours_is_not_warned_of_its_own_change():
+    garden = Garden(on=False)
+    garden.send(shoot())
+    garden.configure()
+    garden.send(shoot(kubelet={"cpuManagerPolicy": "static"}))
+    assert garden.warnings == []

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.garden import CLIENTS, Garden
-from tests.support.objects import HOLD, LARGE, RECORD, REFRESH, ROLLOUT, XLARGE, block, pool, reserved, shoot
+from tests.support.objects import HOLD, LARGE, RECORD, REFRESH, ROLLOUT, STATIC, XLARGE, block, pool, reserved, shoot
 from tests.support.twins import export_of
 
 OVERRIDE, OVERRIDDEN = {"*": {"memory": "3Gi"}}, {**LARGE, "memory": "3Gi"}
@@ -118,7 +118,7 @@ def test_an_undo_gives_back_what_the_pool_had(client, adopted):
 
 def test_an_undone_pool_is_held_until_its_owner_refreshes_it(client):
     garden = rolled_out(client, adopted=True, mode="Auto")
-    garden.annotate(ROLLOUT, "undo=a@2")
+    assert garden.annotate(ROLLOUT, "undo=a@2")
     garden.act()
     assert reserved(garden.send(manifest(image="2.0.0"))) == LARGE
     garden.annotate(ROLLOUT, "refresh=a@3")
@@ -129,7 +129,7 @@ def test_an_undone_pool_is_held_until_its_owner_refreshes_it(client):
 
 def test_the_mark_outlasts_a_removal_that_is_taken_back(client):
     garden = rolled_out(client, adopted=True)
-    garden.annotate(ROLLOUT, "undo=a@2")
+    assert garden.annotate(ROLLOUT, "undo=a@2")
     garden.act()
     garden.send(manifest(name="b"))
     assert record(garden.send(manifest()))["undone"] == ["a"]
@@ -144,7 +144,7 @@ def test_an_undo_that_undoes_nothing_excuses_nothing(client):
 
 def test_its_owner_can_lift_the_mark_while_nothing_is_computed(client):
     garden = rolled_out(client, adopted=True)
-    garden.annotate(ROLLOUT, "undo=a@2")
+    assert garden.annotate(ROLLOUT, "undo=a@2")
     garden.configure(reservation={"mode": "Withdraw"})
     garden.annotate(REFRESH, "a")
     garden.annotate(ROLLOUT, "withdraw=a@3")
@@ -157,6 +157,51 @@ def test_its_owner_can_lift_the_mark_while_nothing_is_computed(client):
 def test_there_is_nothing_to_undo_once_its_owner_has_moved_on(client, since, kept):
     garden = rolled_out(client, adopted=True)
     garden.send(manifest(**since))
-    garden.annotate(ROLLOUT, "undo=a@2")
+    assert garden.annotate(ROLLOUT, "undo=a@2")
     assert reserved(garden.stored) == kept
     assert garden.warnings == ["""pool "a": nothing undone, its values are not those of a rollout's refresh"""]
+
+
+@pytest.mark.parametrize(
+    ("before", "since", "undone"),
+    [
+        ({}, {}, LARGE),
+        ({}, {"cpu": "1"}, {**LARGE, "cpu": "1"}),
+        ({"cpu": "1"}, {"cpu": "1"}, {**LARGE, "cpu": "1"}),
+        ({"cpu": "1"}, {"cpu": "500m"}, {**LARGE, "cpu": "500m"}),
+        ({"cpu": "1"}, {}, {**LARGE, "cpu": "80m"}),
+    ],
+)
+def test_an_undo_keeps_up_with_the_shoot_level(client, before, since, undone):
+    def send(level):
+        garden.send(shoot(kubelet={"registryBurst": 1} | ({"kubeReserved": level} if level else {})))
+
+    garden = Garden(client, gardener_defaults=True, stamp=True)
+    send({})
+    send(before)
+    garden.set_overrides(OVERRIDE)
+    garden.annotate(ROLLOUT, "refresh=a@1")
+    send(since)
+    assert garden.annotate(ROLLOUT, "undo=a@2")
+    assert (reserved(garden.stored), block(garden.stored)["registryBurst"]) == (undone, 1)
+
+
+def test_a_stamp_that_a_manifest_repeats_does_not_displace_what_is_given_back(client):
+    garden = Garden(client, gardener_defaults=True, stamp=True)
+    garden.send(manifest())
+    garden.act()
+    garden.configure(on=False)
+    for type in ("m6i.xlarge", "m6i.large"):
+        document = manifest(type)
+        document["spec"]["kubernetes"] = {"kubelet": {"kubeReserved": STATIC}}
+        garden.send(document)
+    assert reserved(garden.stored) == LARGE
+
+
+def test_a_created_block_that_was_withdrawn_comes_back_whole(client):
+    garden = running(client, adopted=True, mode="Withdraw")
+    own = {"registryBurst": 7}
+    before = garden.send(manifest(kubelet=own))
+    assert block(garden.send(manifest(image="2.0.0", kubelet=own))) == own
+    after = garden.send(manifest(kubelet=own))
+    assert (block(after), record(after)) == ({**own, "kubeReserved": LARGE}, record(before))
