@@ -36,8 +36,9 @@ class RealShoot:
     def act(self):
         """An operation moves `generation`, as the one at the end of a maintenance does."""
         gardenlet.reconcile(self.plane, self.stored)
-        generation = self.stored["metadata"]["generation"]
+        generation, warnings = self.stored["metadata"]["generation"], self.warnings
         assert self.annotate("gardener.cloud/operation", "reconcile")
+        self.warnings = warnings  # They stay those of the user's last request.
         assert self.stored["metadata"]["generation"] > generation
 
     def gain(self, name, leaves):
