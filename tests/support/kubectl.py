@@ -55,9 +55,13 @@ class RealShoot:
 
     def _past_the_mutator(self, operation):
         """It is not called for a change of labels, nor for a Shoot without them."""
-        assert self.patch({"op": "remove", "path": "/metadata/labels/mutate"})
+        assert self._label(None)
         assert self.patch(operation)
-        assert self.patch({"op": "add", "path": "/metadata/labels/mutate", "value": "true"})
+        assert self._label("true")
+
+    def _label(self, value):
+        patch = {"metadata": {"labels": {"mutate": value}}}
+        return self._store("patch", "shoot", self.name, "--type=merge", "-p", json.dumps(patch))
 
     def patch(self, *operations):
         return self._store("patch", "shoot", self.name, "--type=json", "-p", json.dumps(operations))
