@@ -99,11 +99,10 @@ def test_the_edges(settings, cpu, pods, arithmetic):
     assert (term.value.text, term.arithmetic) == (str(pods), arithmetic)
 
 
-@pytest.mark.parametrize(("network", "warned"), [("calico", True), ("cilium", True), ("aws-vpc-cni", False)])
-def test_eni_limits_on_another_network_get_a_warning(network, warned):
+@pytest.mark.parametrize(("network", "pods"), [("calico", None), ("cilium", None), ("aws-vpc-cni", 29)])
+def test_eni_limits_apply_only_where_pods_take_an_enis_addresses(network, pods):
     garden = Garden(pods=True, maxPods={"eniLimits": {"m6i.large": {"interfaces": 3, "addresses": 10}}})
-    assert block(garden.send(shoot(networking={"type": network})))["maxPods"] == 29
-    assert any("ENI" in each for each in garden.warnings) == warned
+    assert (block(garden.send(shoot(networking={"type": network}))).get("maxPods"), garden.warnings) == (pods, [])
 
 
 def test_a_second_call_keeps_the_shoots_values_in_a_block_made_without_a_record():

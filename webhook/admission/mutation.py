@@ -15,8 +15,8 @@ from webhook.admission.patch import Operation, set_annotation, set_blocks
 from webhook.admission.submission import Limit, Submission
 from webhook.admission.work import TooMuchWorkError, Work
 from webhook.model.config import Config, Mode
-from webhook.model.keys import MAX_PODS, NO_KEYS
-from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned, Source
+from webhook.model.keys import NO_KEYS
+from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned
 from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
@@ -76,7 +76,6 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     warnings, injections = list(about(update, plan.pools)), _injections(plan)
     if mode is Mode.OFF and gated:
         warnings += _would_write(Update(submission, config, gated, today), update.work)
-    warnings += _needless_eni_limits(injections, shoot, config)
     return Mutation(operations, list(dict.fromkeys(warnings)), injections)
 
 
@@ -91,18 +90,6 @@ def _would_write(update: Update, work: Work) -> list[str]:
         f"pool {quote(each.pool)}: mode Off; would write {each.describe()}"
         for each in injections
         if any(owned.computed for owned in each.values.values())
-    ]
-
-
-def _needless_eni_limits(injections: list[Injection], shoot: Shoot, config: Config) -> list[str]:
-    """Calico and Cilium give pods addresses from the node's own range, with or without an overlay."""
-    network, limits = shoot.spec.networking.type, config.max_pods
-    if network not in ("calico", "cilium") or limits.pods_per_core or not limits.eni_limits:
-        return []
-    return [
-        f"pool {quote(each.pool)}: maxPods {pods.value} is an ENI limit, which {network} does not have; set your own"
-        for each in injections
-        if (pods := each.values.get(MAX_PODS)) and pods.source is Source.FORMULA
     ]
 
 

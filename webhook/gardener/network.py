@@ -29,3 +29,8 @@ def pod_addresses(shoot: Shoot) -> int | None:
         return None
     mask = ipv4_mask(shoot)
     return (1 << 32 - mask) - 2 if 0 < mask <= 30 else None
+
+
+def may_address_pods_by_eni(shoot: Shoot) -> bool:
+    """Gardener's Calico and Cilium give pods addresses from the node's own range, with or without an overlay."""
+    return shoot.spec.provider.type in ("aws", "") and shoot.spec.networking.type not in ("calico", "cilium")

@@ -61,6 +61,9 @@ class Catalog:
         )
 
 
+NO_CATALOG = Catalog({}, {}, None)
+
+
 def layered(own: dict[str, MachineType], shared: Mapping[str, MachineType]) -> Mapping[str, MachineType]:
     """Without a copy of the shared ones."""
     return _Layers(own, shared) if own else shared  # type: ignore[arg-type]
@@ -100,6 +103,17 @@ class Profile:
     def problems(self) -> list[Problem]:
         """The first few."""
         return list(dict.fromkeys(islice((each for layer in self._layers for each in layer.problems), _MAX_PROBLEMS)))
+
+    @property
+    def public(self) -> Catalog:
+        """What an answer may suggest. Anyone may read a CloudProfile, but a tenant's own entries are private."""
+        if self.ref.kind == CLOUD_PROFILE:
+            return self.own
+        return self.parent_profile.own if self.parent_profile else NO_CATALOG
+
+    def is_public(self, problem: Problem) -> bool:
+        operators = self if self.ref.kind == CLOUD_PROFILE else self.parent_profile
+        return operators is not None and problem in operators.overrides.problems
 
     def overrides_for(self, machine: MachineType) -> Mapping[str, Override]:
         """The override that wins each key. Only a CloudProfile remembers it, since tenants can have many profiles."""

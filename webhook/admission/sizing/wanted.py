@@ -9,7 +9,7 @@ from typing import NamedTuple
 from webhook.admission.sizing.formulas import Node, reserve
 from webhook.admission.sizing.pods import UnknownInstanceTypeError, max_pods
 from webhook.gardener import defaults
-from webhook.gardener.network import pod_addresses
+from webhook.gardener.network import may_address_pods_by_eni, pod_addresses
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Action, Config, FormulaName
 from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
@@ -57,7 +57,7 @@ class Sizer:
 
     def max_pods(self, worker: Worker) -> Wanted | None:
         config, machine = self.config.max_pods, self.machine(worker)
-        if machine is None or (not config.pods_per_core and self.shoot.spec.provider.type not in ("aws", "")):
+        if machine is None or not (config.pods_per_core or may_address_pods_by_eni(self.shoot)):
             return None
         try:
             term = max_pods(config, machine.name, machine.cpu_milli, pod_addresses(self.shoot))
@@ -71,7 +71,8 @@ class Sizer:
         if profile is None or machine is None:
             return {}
         for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
-            self.warnings.append(f"{profile.ref}: skipped an unreadable override: {problem.message}")
+            detail = f": {problem.message}" if profile.is_public(problem) else "; `shoot-admission check` names it"
+            self.warnings.append(f"{profile.ref}: skipped an unreadable override{detail}")
 
         if machine.name not in self._overrides:
             self._overrides[machine.name] = profile.overrides_for(machine)
