@@ -1,6 +1,7 @@
 import json
 import random
 import subprocess
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -198,11 +199,16 @@ def test_from_a_real_prometheus(run, calibrate, programs, tmp_path, labels):
     ]
     subprocess.run(backfill, check=True, capture_output=True)
 
+    # bcrypt of "p@ss".
+    (tmp_path / "web.yml").write_text(
+        "basic_auth_users: {me: '$2b$04$03nbLpP6D1gnEbNr.ZdOsOGPjRmqLD8349f1leCzWSsxHBV.QGdRS'}"
+    )
     command = [found["prometheus"], f"--web.listen-address={LOOPBACK}:{port}", "--storage.tsdb.retention.time=100y"]
     until = datetime.fromtimestamp(end, UTC).isoformat()
-    remote = f"{CALIBRATE} --prometheus http://{LOOPBACK}:{port} --history 9d --end {until}"
-    with Process(command, tmp_path / "prometheus.log") as server:
-        server.wait_until(lambda: fetch(port, "GET", "/-/ready")[0] == 200, "Prometheus")
+    remote = f"{CALIBRATE} --prometheus http://me:p%40ss@{LOOPBACK}:{port} --history 9d --end {until}"
+    with Process([*command, "--web.config.file=web.yml"], tmp_path / "prometheus.log") as server:
+        signed_in = {"Authorization": f"Basic {b64encode(b'me:p@ss').decode()}"}
+        server.wait_until(lambda: fetch(port, "GET", "/-/ready", headers=signed_in)[0] == 200, "Prometheus")
         assert run(f"{remote} -o json").data["machineTypes"] == calibrate(steady(9, 0.2, 1e9))
         for flags, says in (
             ("--cpu-query sum(", "parse error"),
@@ -211,3 +217,11 @@ def test_from_a_real_prometheus(run, calibrate, programs, tmp_path, labels):
         ):
             assert says in run(f"{remote} {flags}", status=2).stderr
     assert "cannot reach Prometheus" in run(remote, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "url", ["http://me:hunter2@{}", "http://me:hunter2/x@{}", "http://me:hunter2@x@{}", "me:hunter2@{}"]
+)
+def test_no_error_shows_the_password_of_a_prometheus_url(run, url):
+    shown = run(f"{CALIBRATE} --prometheus {url.format(f'{LOOPBACK}:{free_port()}')}", status=2).output
+    assert ("hunter2" in shown, "prometheus" in shown.lower()) == (False, True)

@@ -261,3 +261,11 @@ def test_completion():
 def test_the_pre_commit_hook_runs_check(run):
     [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     assert "1 allowed" in run(hook["entry"].removeprefix("shoot-admission "), ANALYTICS).stdout
+
+
+@pytest.mark.parametrize("command", ["check", "check -o junit", "check -o sarif", "plan --old . -o markdown"])
+@pytest.mark.parametrize("value", ["hunter2: x", "*hunter2", "'hunter2' x", "@hunter2", "\n\thunter2: x"])
+def test_a_yaml_error_gives_its_position_and_not_its_line(run, write, command, value):
+    write("secret.yaml", f"apiVersion: v1\nkind: Secret\nstringData:\n  password: {value}\n")
+    shown = run(f"{command} secret.yaml", status=2).output
+    assert ("hunter2" in shown, "secret.yaml" in shown) == (False, True)

@@ -21,8 +21,9 @@ BAD = shoot(pool(), pool("batch", minimum=0, zones=ZONES))
 
 @pytest.fixture
 def serve(aiohttp_client):
-    async def start(**settings):
-        configured, source = config(**settings), FixedProfiles(ProfileSet([read_profile(profile())]))
+    async def start(*tenants_profiles, **settings):
+        profiles = ProfileSet(map(read_profile, (profile(), *tenants_profiles)), reconcile=True)
+        configured, source = config(**settings), FixedProfiles(profiles)
         metrics = Metrics(configured, source)
         client = await aiohttp_client(admission_app(Webhooks(configured, source), metrics, Health()))
 
@@ -180,3 +181,23 @@ async def test_a_crash_denies_and_is_logged(serve, monkeypatch, route, decision)
         response = await (await serve())(route, body)
     assert (response["allowed"], response["status"]["code"]) == (False, 500)
     assert (logs[0]["event"], logs[0]["uid"], logs[0]["exc_info"]) == ("review failed", body["request"]["uid"], True)
+
+
+async def test_an_answer_holds_nothing_private_that_the_request_did_not_name(serve):
+    own = namespaced_profile(
+        {"private-*": {"memory": "private"}},
+        machineTypes=[{"name": "private.large", "cpu": "2", "memory": "8Gi"}],
+        regions=[
+            {"name": "private-1", "zones": [{"name": "z"}]},
+            {"name": "eu-west-1", "zones": [{"name": "private"}]},
+        ],
+    )
+    ask = await serve(own, exceptions=[{"rules": ["ha-scale-to-zero"], "reason": "private"}])
+    pools = pool(type="privat.large"), pool("b", "m6i.larg", zones=["z"]), pool("c", minimum=0, zones=ZONES)
+    with capture_logs() as logs:
+        for region in ("eu-west-1", "privat-1"):
+            body = review(shoot(*pools, region=region, cloudProfile={"kind": own["kind"], "name": "own"}))
+            answers = json.dumps([await ask(route, body) for route in ROUTES])
+            assert "private" not in answers
+            assert all(each in answers for each in ("unreadable override", "m6i.large", "excepted"))
+    assert logs[-1]["exceptions"] == {"ha-scale-to-zero": "*/*: private"}

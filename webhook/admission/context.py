@@ -16,7 +16,7 @@ from webhook.model.config import Action, Config, Mode
 from webhook.model.keys import MANAGED, MEMORY, Path
 from webhook.model.kubelet import Kubelet
 from webhook.model.outline import WORKERS_PATH
-from webhook.model.profile import MachineType, Profile, Region
+from webhook.model.profile import NO_CATALOG, Catalog, MachineType, Profile, Region
 from webhook.model.record import NO_ENTRY, NO_RECORD, Owned, Record
 from webhook.model.shoot import HA_ANNOTATION, Worker
 from webhook.model.spelling import Names
@@ -103,6 +103,10 @@ class Context:
         self.system_pools = [pool for pool in self.pools if pool.worker.system_components.allow]
         self._suggestions = 0
 
+    @property
+    def public(self) -> Catalog:
+        return self.profile.public if self.profile else NO_CATALOG
+
     @cached_property
     def record(self) -> Record:
         return self.shoot.record()
@@ -155,8 +159,9 @@ class Context:
     def zones_open_to(self, pool: Pool) -> list[str]:
         """The first zones that have the pool's machine type, and that it does not list yet."""
         listed, name = set(pool.worker.zones), pool.worker.machine.type
-        zones = islice((self.region or {}).items(), _MAX_OFFERED)
-        return [zone for zone, lacks in zones if zone not in listed and name not in lacks]
+        public, region = self.public.regions.get(self.shoot.spec.region, {}), self.region or {}
+        zones = islice((zone for zone in public if zone in region), _MAX_OFFERED)
+        return [zone for zone in zones if zone not in listed and name not in region[zone]]
 
     def suggest(self, name: str, names: Names, otherwise: str) -> str:
         """A guess at what was meant. Guessing is slow, so a request gets only a few."""

@@ -32,6 +32,11 @@ class Mode(StrEnum):
     def computes(self) -> bool:
         return self not in (Mode.OFF, Mode.WITHDRAW)
 
+    @property
+    def adopts(self) -> bool:
+        """Whether it takes stored pools without a request."""
+        return self in (Mode.AUTO, Mode.RECREATE)
+
 
 def _false_means(word: str) -> BeforeValidator:
     """YAML reads a bare `off` as false."""
@@ -97,9 +102,12 @@ class Exemption(ClosedModel):
             and fnmatchcase(name, self.name)
         )
 
+    @property
+    def extent(self) -> str:
+        return f"{self.namespace}/{self.name}" + (f" until {self.expires}" if self.expires else "")
+
     def __str__(self) -> str:
-        until = f" until {self.expires}" if self.expires else ""
-        return f"{self.namespace}/{self.name}{until}" + (f": {self.reason}" if self.reason else "")
+        return f"{self.extent}: {self.reason}" if self.reason else self.extent
 
 
 class EniLimit(ClosedModel):

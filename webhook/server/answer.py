@@ -9,7 +9,7 @@ import msgspec
 from webhook.admission.mutation import Injection
 from webhook.admission.patch import Operation
 from webhook.admission.validation import Ruling, denies
-from webhook.model.config import Action
+from webhook.model.config import Action, Exemption
 from webhook.model.review import API_VERSION, Request
 from webhook.model.text import quote, shorten
 
@@ -32,6 +32,11 @@ class Answer(NamedTuple):
         if self.rulings and denies(self.rulings):
             return "denied"
         return "patched" if self.patch else "allowed"
+
+    @property
+    def exemptions(self) -> dict[str, Exemption]:
+        """By rule. Their reasons are for our log: anyone who reaches the port can read an answer."""
+        return {each.rule: each.exemption for each in self.rulings if each.exemption}
 
 
 def encode(request: Request, answer: Answer, result: str) -> bytes:
@@ -86,7 +91,7 @@ def _audit_annotations(answer: Answer) -> dict[str, str]:
     entries: dict[str, Iterable[str]] = {
         "injected": (f"pool {quote(each.pool)}: {each.describe()}: {each.why}" for each in answer.injections),
         "findings": (f"{each.rule} ({each.action}) at {each.field}" for each in answer.rulings),
-        "exceptions": (f"{each.rule} excepted for {each.exemption}" for each in answer.rulings if each.exemption),
+        "exceptions": (f"{rule} excepted for {each.extent}" for rule, each in answer.exemptions.items()),
     }
     joined = {key: "; ".join(dict.fromkeys(islice(texts, MAX_WARNINGS))) for key, texts in entries.items()}
     return {key: shorten(text, _MAX_ANNOTATION_LENGTH) for key, text in joined.items() if text}

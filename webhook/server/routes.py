@@ -118,6 +118,7 @@ def _handler(
             dryRun=bool(request.dry_run),
             decision=result,
             rules=sorted({ruling.rule for ruling in answer.rulings}) if answer.rulings else (),
+            exceptions={rule: str(each) for rule, each in answer.exemptions.items()},
             injected=describe_injections(answer.injections),
             microseconds=int(seconds * 1e6),
         )

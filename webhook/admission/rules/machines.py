@@ -11,11 +11,11 @@ from webhook.model.text import listing, quote
 @rule("machine-type-unknown", Action.DENY)
 def machine_type_exists(pool: Pool, context: Context) -> Iterator[Finding]:
     """A pool can only use what its profile offers."""
-    if pool.machine is None and (catalog := context.catalog):
+    if pool.machine is None and context.catalog:
         name = pool.worker.machine.type
 
         def message() -> str:
-            fix = context.suggest(name, catalog.machine_type_names(), "choose one of its spec.machineTypes")
+            fix = context.suggest(name, context.public.machine_type_names(), "choose one of its spec.machineTypes")
             return f"{context.shoot.profile_ref} has no machine type {quote(name)}; {fix}"
 
         yield Finding(f"{pool.path}.machine.type", message, key=name)

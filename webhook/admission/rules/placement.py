@@ -31,7 +31,8 @@ def region_exists(context: Context) -> Iterator[Finding]:
     """A Shoot can only run where its profile offers machines."""
     catalog, region = context.catalog, context.shoot.spec.region
     if catalog and region not in catalog.regions:
-        fix = context.suggest(region, Names(catalog.regions), f"use one of {listing(list(catalog.regions))}")
+        regions = list(context.public.regions)
+        fix = context.suggest(region, Names(regions), f"use one of {listing(regions) or 'its spec.regions'}")
         yield Finding("spec.region", f"{context.shoot.profile_ref} has no region {quote(region)}; {fix}", region)
 
 
@@ -47,11 +48,11 @@ def region_stays(context: Context) -> Iterator[Finding]:
 def zones_are_in_the_region(pool: Pool, context: Context) -> Iterator[Finding]:
     """Machines in any other zone fail only when they are created."""
     region = context.region
-    if region is None or context.catalog is None:
+    if region is None:
         return
     if not (unknown := [(index, zone) for index, zone in enumerate(pool.worker.zones) if zone not in region]):
         return
-    homes, path, name = context.catalog.region_of_zone(), pool.path, quote(context.shoot.spec.region)
+    homes, path, name = context.public.region_of_zone(), pool.path, quote(context.shoot.spec.region)
     free = context.zones_open_to(pool)
     fix = f"use one of {listing(free)}" if free else "remove it" if region else "it has no zones, so remove them"
     for index, zone in unknown:

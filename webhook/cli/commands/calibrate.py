@@ -76,14 +76,14 @@ def command(
     with Sources(where) as sources:
         profile = sources.named(profile_name, namespace)
 
-    server = prometheus.Prometheus(url or "", machine_type_label, _token(token_file))
+    server = prometheus.Prometheus(url, machine_type_label, _token(token_file)) if url else None
     saved = Snapshots(machine_type_label, machine_type).samples((*samples, *more_samples))
-    source = saved if samples else server.samples(cpu_query, memory_query, end - history, end, step)
+    source = server.samples(cpu_query, memory_query, end - history, end, step) if server else saved
     with replayable(source) as replay:
         histories = measure(replay)
     if not histories:
         raise InputError("the files have no samples")
-    for text, times in server.notes.items():
+    for text, times in server.notes.items() if server else ():
         note(f"{text} ({count(times, 'time')})")
     _FORMATS[output](profile, histories, _recommendations(histories, profile, config, allow_below_formula))
 

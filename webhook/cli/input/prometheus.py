@@ -2,9 +2,11 @@
 
 import http.client
 import math
+import re
 import urllib.error
 import urllib.parse
 import urllib.request
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -24,6 +26,7 @@ CPU_QUERY, MEMORY_QUERY = f"sum by ($labels) ({_CPU})", f"sum by ($labels) ({_ME
 TYPE_LABELS = ("node_kubernetes_io_instance_type", "beta_kubernetes_io_instance_type")
 NODE_LABELS = ("node", "kubernetes_io_hostname", "instance")
 
+_URL = re.compile(r"(?P<scheme>https?://)(?:(?P<credentials>[^/]*)@)?(?P<address>[^@]*)")
 _POINTS_PER_QUERY = 720
 """Far below Prometheus' 11,000 for a series, since an answer holds that many for every node."""
 _TIMEOUT_SECONDS = 120
@@ -61,10 +64,19 @@ class Prometheus:
     token: str | None = None
     notes: Counter[str] = field(default_factory=Counter)
     """What was left out, or what the server warned of, and how often."""
+    _authorization: str | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        """Credentials leave the URL here, so that no message can show them."""
+        if not (parts := _URL.fullmatch(self.url)):
+            raise InputError("--prometheus must start with http:// or https://, and a password be percent-encoded")
+        self.url, credentials = parts["scheme"] + parts["address"], parts["credentials"]
+        if self.token:
+            self._authorization = f"Bearer {self.token}"
+        elif credentials:
+            self._authorization = f"Basic {b64encode(urllib.parse.unquote_to_bytes(credentials)).decode()}"
 
     def samples(self, cpu_query: str, memory_query: str, start: float, end: float, step: float) -> Iterator[Sample]:
-        if not self.url.startswith(("http://", "https://")):
-            raise InputError(f"--prometheus {quote(self.url)} must start with http:// or https://")
         for time, node, machine_type, cores in self._points("--cpu-query", cpu_query, start, end, step):
             yield time, node, machine_type, cores, None
         for time, node, machine_type, size in self._points("--memory-query", memory_query, start, end, step):
@@ -105,8 +117,8 @@ class Prometheus:
         url = f"{self.url.rstrip('/')}/api/v1/query_range?{urllib.parse.urlencode(parameters)}"
         try:
             request = urllib.request.Request(url)
-            if self.token:
-                request.add_unredirected_header("Authorization", f"Bearer {self.token}")
+            if self._authorization:
+                request.add_unredirected_header("Authorization", self._authorization)
             try:
                 response = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS)
             except urllib.error.HTTPError as refusal:

@@ -121,11 +121,12 @@ def read_yaml(source: Any, first_line: int = 1, max_nodes: int = sys.maxsize) ->
     except yaml.MarkedYAMLError as error:
         if template := _TEMPLATE_LINE.search(text):
             raise InputError(TEMPLATE_ADVICE, line=first_line + text.count("\n", 0, template.end())) from None
-        index = error.problem_mark.line if error.problem_mark else 0
+        # The position alone: the line may be a Secret's, and errors end up in reports.
+        index, column = (error.problem_mark.line, error.problem_mark.column) if error.problem_mark else (0, 0)
         culprit = "".join(text.split("\n", index + 1)[index : index + 1])
         advice = "; indent with spaces, not tabs" if culprit.lstrip(" ").startswith("\t") else ""
-        where = f" in {quote(culprit.strip(' '))}" if culprit else ""
-        raise InputError(f"invalid YAML: {error.problem}{where}{advice}", line=first_line + index) from None
+        message = f"invalid YAML: {error.problem}, at column {column + 1}{advice}"
+        raise InputError(message, line=first_line + index) from None
     except yaml.reader.ReaderError as error:
         line = first_line + text.encode().count(b"\n", 0, error.position)
         raise InputError(f"invalid YAML: {error.reason}", line=line) from None
@@ -187,7 +188,7 @@ class _Builder:
     def _expand(self, anchor: str) -> Document | None:
         node = self._anchors.get(anchor)
         if node is None or node.value is _MERGE:
-            raise ValueError(f"the alias {quote(anchor)} has no finished anchor before it")
+            raise ValueError("an alias has no finished anchor before it; put a value that starts with * in quotes")
         self._aliased += node.size
         if self._aliased > MAX_ALIASED:
             raise ValueError(f"aliases expand to more than {MAX_ALIASED // 2**20} MiB")

@@ -35,7 +35,7 @@ def resolve(text: str) -> Scalar:
 def json_number(text: str) -> int | float:
     number = float(text)
     if not math.isfinite(number):
-        raise ValueError(f"the number {text[:_MAX_NUMBER_LENGTH]} is out of range")
+        raise ValueError("a number is out of range")
     return _as_go_writes(number)
 
 
