@@ -19,6 +19,7 @@ _CONDA_FORGE = {
     "kube-apiserver": "kubernetes-server=1.34.3",
     "kube-scheduler": "kubernetes-server=1.34.3",
     "kubectl": "kubernetes-client=1.34.3",
+    "faketime": "libfaketime",
     "helm": "kubernetes-helm",
     "opa": "opa",
     "prometheus": "prometheus>=2.34",

@@ -15,10 +15,14 @@ import aiohttp
 import msgspec
 from kubernetes.aio import client, config
 
+from webhook.cluster.clock import SharedClock
 from webhook.model.errors import InputError
 from webhook.model.text import shorten
+from webhook.pki.trust import trust_as_go_does
 
 JSON_PATCH, MERGE_PATCH = "application/json-patch+json", "application/merge-patch+json"
+_APPLY = "application/apply-patch+yaml"
+FIELD_MANAGER = "shoot-admission"
 TIMEOUT = aiohttp.ClientTimeout(connect=3, sock_read=10)
 
 
@@ -52,11 +56,13 @@ class Api:
         self._in_cluster = not given and not context and "KUBERNETES_SERVICE_HOST" in os.environ
         self._paths, self._context = given or "~/.kube/config", context
         self._configuration = client.Configuration()
+        self.clock = SharedClock()
 
     async def __aenter__(self) -> Self:
         try:
             await self._load_credentials()
             self._client = client.ApiClient(self._configuration)
+            trust_as_go_does(self._client.rest_client.ssl_context)
         except InputError:
             raise
         except Exception as error:  # The loader raises whatever a malformed file leads it into.
@@ -86,6 +92,10 @@ class Api:
             return Reply(
                 await response.read(), [re.sub(r"\\(.)", r"\1", each.partition('"')[2][:-1]) for each in headers]
             )
+
+    async def create(self, path: str, body: Any) -> bytes:
+        """At the object's own path, by a server-side apply: RBAC can limit only such a create to a name."""
+        return (await self.exchange("PATCH", path, body, {"fieldManager": FIELD_MANAGER}, _APPLY)).body
 
     async def find(self, path: str) -> bytes | None:
         try:
@@ -128,6 +138,7 @@ class Api:
                 response.release()
                 await self._reload_credentials()
                 response = await self._send(method, path, query, body, patch)
+            self.clock.set(response.headers.get("Date"))
             async with response:
                 if response.status >= 300:
                     raise ApiError(

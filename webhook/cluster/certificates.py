@@ -1,14 +1,15 @@
 """Keep the certificate Secret, the webhook configurations' `caBundle` and this replica's certificate in step.
 
 Every replica runs this loop, and there is no leader: each write carries the resource version that it is based
-on, and a replica that loses a conflict reads the winner's result in its next round.
+on, and a replica that loses a conflict reads the winner's result in its next round. All times are the API
+server's, so that a replica with a wrong clock cannot cut an overlap or a lifetime short for the others.
 """
 
 import asyncio
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
 import msgspec
@@ -21,6 +22,7 @@ from webhook.pki.state import BUNDLE, CERTIFICATE, KEY, State, is_newer_format, 
 
 ROTATE_ANNOTATION = "shoot-admission/rotate-ca"
 INTERVAL_SECONDS = 2.0
+_LARGE_SKEW = timedelta(minutes=1)
 _CONFIGURATIONS = (
     "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations",
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
@@ -37,14 +39,15 @@ class CertificateKeeper:
         webhook_config: str,
         hosts: Sequence[str],
         overlap: timedelta,
-        install: Callable[[bytes, bytes], None],
+        install: Callable[[bytes, bytes, datetime], None],
     ) -> None:
         self._api, self._install = api, install
-        self._secrets, self._name = f"/api/v1/namespaces/{secret[0]}/secrets", secret[1]
+        self._secret, self._name = f"/api/v1/namespaces/{secret[0]}/secrets/{secret[1]}", secret[1]
         self._configurations = [f"{path}/{webhook_config}" for path in _CONFIGURATIONS]
         self._goal = Goal(hosts, overlap)
         self._state: State | None = None
         self._missing: list[str] = []
+        self._reported_skew = timedelta()
         self.bundle = b""
         """The CAs that the certificate in use was published under."""
 
@@ -66,10 +69,11 @@ class CertificateKeeper:
         # Reading the configurations first makes sure that we never publish a bundle older than theirs.
         configurations = {path: found for path in self._configurations if (found := await self._read(path))}
         self._note_missing([path for path in self._configurations if path not in configurations])
-        secret = await self._read(f"{self._secrets}/{self._name}")
+        secret = await self._read(self._secret) or await self._create_empty()
+        self._note_skew()
         data = {key: b64decode(value or "") for key, value in (secret.get("data") or {}).items()}
         request = secret.get("metadata", {}).get("annotations", {}).get(ROTATE_ANNOTATION, "")
-        goal, now = replace(self._goal, request=request), datetime.now(UTC)
+        goal, now = replace(self._goal, request=request), self._api.clock.now()
 
         state = read_state(data)
         step = None if is_newer_format(data) else next_step(state, goal, now)
@@ -80,7 +84,7 @@ class CertificateKeeper:
             # A certificate is served, and a rotation moves on, only once its bundle is published.
             if any([await self._publish(path, each, data[BUNDLE]) for path, each in configurations.items()]):
                 return True
-            self._install(data[CERTIFICATE], data[KEY])
+            self._install(data[CERTIFICATE], data[KEY], now)
             self._state, self.bundle = state, data[BUNDLE]
         if step is None:
             return False
@@ -93,12 +97,13 @@ class CertificateKeeper:
 
     async def _write(self, secret: dict[str, Any], state: State) -> None:
         data = {key: b64encode(value).decode() for key, value in state.to_data().items()}
-        if secret:
-            await self._api.call("PUT", f"{self._secrets}/{self._name}", {**secret, "data": data})
-        else:
-            metadata = {"name": self._name, "labels": {"app.kubernetes.io/name": "shoot-admission"}}
-            body = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}
-            await self._api.call("POST", self._secrets, body)
+        await self._api.call("PUT", self._secret, {**secret, "data": data})
+
+    async def _create_empty(self) -> dict[str, Any]:
+        """An apply has no version to conflict with. Without data, it cannot overwrite another replica's."""
+        metadata = {"name": self._name, "labels": {"app.kubernetes.io/name": "shoot-admission"}}
+        created = await self._api.create(self._secret, {"apiVersion": "v1", "kind": "Secret", "metadata": metadata})
+        return msgspec.json.decode(created, type=dict[str, Any])
 
     async def _publish(self, path: str, configuration: dict[str, Any], bundle: bytes) -> bool:
         wanted = b64encode(bundle).decode()
@@ -118,3 +123,9 @@ class CertificateKeeper:
         if missing and missing != self._missing:
             log.warning("webhook configurations not found", configurations=missing)
         self._missing = missing
+
+    def _note_skew(self) -> None:
+        skew = self._api.clock.skew()
+        if abs(skew - self._reported_skew) > _LARGE_SKEW:
+            log.warning("this clock differs from the API server's", secondsAhead=round(skew.total_seconds()))
+            self._reported_skew = skew

@@ -47,8 +47,7 @@ class Registrar:
         texts = msgspec.json.decode(await self._api.call("GET", f"{namespace}/configmaps/{self._name}"))["data"]
         for kind in _KINDS:
             wanted = msgspec.json.decode(texts[kind])
-            collection = f"/apis/admissionregistration.k8s.io/v1/{kind.lower()}s"
-            path = f"{collection}/{wanted['metadata']['name']}"
+            path = f"/apis/admissionregistration.k8s.io/v1/{kind.lower()}s/{wanted['metadata']['name']}"
             stored = msgspec.json.decode(await self._api.find(path) or b"{}")
             if stored and self._settled.get(kind) == (texts[kind], stored["metadata"]["resourceVersion"]):
                 continue
@@ -57,7 +56,7 @@ class Registrar:
                 return
             # The API server does not store a write that changes nothing, so it is the one to compare.
             body = self._complete(wanted, stored, owner)
-            written = await (self._api.call("PUT", path, body) if stored else self._api.call("POST", collection, body))
+            written = await (self._api.call("PUT", path, body) if stored else self._api.create(path, body))
             version = msgspec.json.decode(written)["metadata"]["resourceVersion"]
             self._settled[kind] = texts[kind], version
             if not stored or version != stored["metadata"]["resourceVersion"]:

@@ -51,10 +51,7 @@ class KeyPair:
 
     @property
     def hosts(self) -> list[str]:
-        extensions = (each.value for each in self.certificate.extensions)
-        return [
-            str(name.value) for each in extensions if isinstance(each, x509.SubjectAlternativeName) for name in each
-        ]
+        return hosts_of(self.certificate)
 
     def is_valid(self, now: datetime) -> bool:
         return self.certificate.not_valid_before_utc <= now < self.expires
@@ -73,6 +70,11 @@ class KeyPair:
 
 def pem(certificate: x509.Certificate) -> bytes:
     return certificate.public_bytes(serialization.Encoding.PEM)
+
+
+def hosts_of(certificate: x509.Certificate) -> list[str]:
+    extensions = (each.value for each in certificate.extensions)
+    return [str(name.value) for each in extensions if isinstance(each, x509.SubjectAlternativeName) for name in each]
 
 
 def normal_host(host: str) -> str:

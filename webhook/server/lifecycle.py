@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import ssl
 from collections.abc import Callable, Coroutine, Sequence
@@ -48,6 +49,7 @@ async def serve(
     loops: Sequence[Callable[[], Coroutine[Any, Any, None]]],
 ) -> None:
     """Serve until a signal. `loops` keep `source` and `identity` current; if one of them dies, so do we."""
+    _allow_all_descriptors()
     health, metrics = Health(), Metrics(config, source)
     metrics.gauge(
         "certificate_expiry_timestamp_seconds", "When the serving certificate expires.", lambda: identity.expires_at
@@ -86,6 +88,13 @@ async def serve(
                 await asyncio.wait_for(signals.get(), listening.shutdown_delay)
             await site.stop()
             await _drain(health)
+
+
+def _allow_all_descriptors() -> None:
+    """As Go's programs do. Each idle connection takes one, and the usual soft limit is 1,024."""
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError, OSError):  # macOS reports a hard limit that it does not grant.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 async def _drain(health: Health) -> None:
