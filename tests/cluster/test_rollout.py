@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import subprocess
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -18,7 +19,7 @@ from tests.support.objects import HOLD, RECORD, ROLLOUT, STATIC, block, pool, re
 
 CONFIG = "{featureGates: {KubeReservedDefaults: true}, reservation: {replaceGardenerDefault: true}}"
 MAX_SHOOTS, MAX_NODES = 60, 420
-LEASE = "lease/shoot-admission-rollout"
+LEASE = ("-n", "shoot-admission", "lease/shoot-admission-rollout")
 
 
 class Fleet:
@@ -75,6 +76,7 @@ class Fleet:
 @pytest.fixture(scope="module")
 def served(plane):
     fleet = Fleet(plane)
+    plane.kubectl("create", "namespace", "shoot-admission")
     with Webhook(plane.folder, *fleet.flags, *plane.certificates.flags).ready() as webhook:
         plane.register(webhook.port, plane.certificates.ca, label="seen")
         probe = shoot(metadata={"labels": {"seen": "true"}})
@@ -85,7 +87,7 @@ def served(plane):
 @pytest.fixture
 def fleet(served):
     served.plane.request("DELETE", SHOOTS)
-    served.plane.kubectl("delete", LEASE, "--ignore-not-found")
+    served.plane.kubectl("delete", *LEASE, "--ignore-not-found")
     served.applied.clear()
     return served
 
@@ -250,7 +252,6 @@ def test_the_deployed_configuration_and_a_stored_shoot(fleet):
 def test_the_charts_rollout_runs_with_its_own_account(fleet, programs):
     programs("helm")
     fleet.store([older("s")])
-    fleet.plane.kubectl("create", "namespace", "shoot-admission")
     rendered = render_chart(
         "--set=rollout.enabled=true,rollout.apply=true,rollout.every=1s", "-s", "templates/rollout.yaml"
     )
@@ -263,7 +264,7 @@ def test_the_charts_rollout_runs_with_its_own_account(fleet, programs):
     with Process(command, fleet.plane.folder / "rollout.log") as running:
         for line in ('rollout_shoots{state="rolling"} 1.0', 'fleet_pools{adoption="adopted"} 1.0'):
             running.wait_until(lambda line=line: line.encode() in fetch(port, "GET", "/metrics")[1], line)
-        assert "Lease" in fleet.run("rollout", "--apply", "--lease-namespace=shoot-admission", status=2).stderr
+        assert "another rollout is running" in fleet.run("rollout", "--apply", status=2).stderr
         running.popen.terminate()
         assert running.popen.wait(20) == 0
 
@@ -284,3 +285,72 @@ def test_one_pool_can_be_held_alone_and_a_hold_runs_out(fleet):
     gardenlet.reconcile(fleet.plane, fleet.shoots()["part"])
     last = fleet.rollout("--apply")["part"]
     assert (last["state"], last["reason"], block(fleet.shoots()["part"], "db")) == ("waiting", held, None)
+
+
+def test_the_lease_is_beside_the_deployed_configuration(fleet):
+    fleet.plane.kubectl("create", "-n", "default", "configmap", "deployed", f"--from-file=config.yaml={fleet.config}")
+    subprocess.run([*COMMAND, "rollout", "--apply", fleet.flags[0], "--config-map=default/deployed"], check=True)
+    fleet.plane.kubectl("get", "-n", "default", LEASE[-1])
+
+    fleet.plane.kubectl("create", "serviceaccount", "member")
+    token = fleet.plane.kubectl("create", "token", "member").stdout.strip()
+    refused = fleet.run(
+        "rollout", "--apply", f"--kubeconfig={fleet.plane.write_kubeconfig('m', {'token': token})}", status=2
+    )
+    assert "give --config-map or --lease-namespace" in refused.stderr
+
+
+@pytest.mark.parametrize("fault", [{"state": "Failed"}, {"healthy": False}])
+def test_a_failure_stands_until_the_shoot_is_awake_and_healthy(fleet, fault):
+    def hibernate(enabled):
+        patch = json.dumps({"spec": {"hibernation": {"enabled": enabled}}})
+        fleet.plane.kubectl("patch", "shoot/canary", "--type=merge", "-p", patch)
+
+    def is_halted(*args):
+        return {name: each["state"] for name, each in fleet.rollout(*args, status=1).items()} == halted
+
+    halted = {"canary": "failed", "production": "waiting"}
+    fleet.store([older("canary"), older("production", purpose="production")])
+    assert fleet.states("--apply", "--max-shoots=1")["canary"] == "started"
+    fleet.reconcile(**fault)
+    assert is_halted("--apply")
+    hibernate(True)
+    fleet.reconcile()
+    assert fleet.rollout("--apply", "-n", "elsewhere") == {}
+    assert (is_halted("--apply"), is_halted()) == (True, True)
+    hibernate(False)
+    assert is_halted("--apply")
+    fleet.reconcile()
+    assert fleet.states("--apply") == {"production": "started"}
+    hibernate(True)
+    fleet.reconcile()
+    assert fleet.states("--apply") == {}
+
+
+def test_a_withdrawal_is_refused_where_the_mode_would_undo_it(fleet, tmp_path):
+    fleet.store([older("auto"), older("other")])
+    fleet.rollout("--apply")
+    fleet.reconcile()
+    fleet.plane.kubectl("label", "shoot/auto", "mode=auto")
+    config = tmp_path / "config.yaml"
+    for mode in ("Auto", "Recreate"):
+        config.write_text(f"reservation: {{mode: {mode}}}")
+        assert (
+            "to Withdraw first" in fleet.run("rollout", "--withdraw", "--apply", f"--config={config}", status=2).stderr
+        )
+    config.write_text("scopes: [{match: {selector: mode=auto}, reservation: {mode: Auto}}]")
+    assert fleet.states("--withdraw", "--apply", f"--config={config}") == {"auto": "waiting", "other": "started"}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_during_a_pass_ends_it_quietly(fleet, stop):
+    fleet.store([older(f"s{index}", annotations={HOLD: "true"}) for index in range(40)])
+    for attempt in range(3):
+        log = fleet.plane.folder / f"stopped-{stop}-{attempt}.log"
+        with Process([*COMMAND, "rollout", *fleet.flags, "--apply", "--every=1s"], log) as running:
+            wait_for(
+                lambda: fleet.plane.kubectl("get", *LEASE, "-o=jsonpath={.spec.holderIdentity}", check=False).stdout,
+                "it",
+            )
+            running.popen.send_signal(stop)
+            assert (running.popen.wait(20), "Traceback" in log.read_text()) == (0, False)

@@ -1,11 +1,13 @@
 """One pass of `rollout` over a cluster."""
 
+import signal
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from webhook.cli.input.sources import Sources
-from webhook.cluster.api import MERGE_PATCH, ApiError
+from webhook.cli.render.terminal import note
+from webhook.cluster.api import FIELD_MANAGER, MERGE_PATCH, ApiError
 from webhook.cluster.lease import Lease
 from webhook.cluster.resources import shoot_path
 from webhook.model.config import Config
@@ -38,19 +40,57 @@ class Report:
         return {state: counts[state] for state in State}
 
 
+class Interruption:
+    """A signal is only noted. Raised from its handler, it could tear the event loop apart at any line."""
+
+    def __init__(self) -> None:
+        self._noted = False
+        for each in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(each, self._note)
+
+    def _note(self, *_: object) -> None:
+        self._noted = True
+
+    def check(self) -> None:
+        if self._noted:
+            raise KeyboardInterrupt
+
+
+@dataclass(slots=True)
+class Run:
+    """What the passes of one command share."""
+
+    sources: Sources
+    config: Config
+    goal: Goal
+    choice: Choice
+    applies: bool
+    lease: Lease | None
+    """A preview only reads it, and does without if it may not."""
+    interruption: Interruption
+
+    def go_on(self, *, renew: bool = False) -> None:
+        """Raises if the run has been interrupted, or has lost its Lease."""
+        self.interruption.check()
+        if self.applies and self.lease and (renew or self.lease.is_due):
+            self.sources.garden.wait(self.lease.renew())
+
+
 class Pass:
-    def __init__(self, sources: Sources, config: Config, goal: Goal, choice: Choice, lease: Lease | None) -> None:
-        """Without a `lease`, it only previews."""
-        self._sources, self._config, self._goal, self._choice, self._lease = sources, config, goal, choice, lease
-        self._garden = sources.garden
+    def __init__(self, run: Run) -> None:
+        self._run, self._garden, self._choice = run, run.sources.garden, run.choice
 
     def run(self) -> Report:
         report, assessments = Report(), []
+        earlier, namespace = self._earlier_failures(), self._choice.namespace
+        failures = {each for each in earlier if namespace not in ("", each.partition("/")[0])}
         # Budgets and failures are those of the namespace or cluster, whichever Shoots this pass may start.
-        for shoot in self._garden.shoots(self._choice.namespace):
-            self._keep_lease()
+        for shoot in self._garden.shoots(namespace):
+            self._run.go_on()
             subject = self._subject(shoot)
-            found = subject.assess()
+            found = subject.assess(has_failed=subject.identity in earlier)
+            if found.progress is Progress.FAILED:
+                failures.add(subject.identity)
             if self._choice.includes(shoot, subject.lifecycle):
                 pools = subject.standings()
                 report.adoption.update(pool.adoption for pool in pools)
@@ -59,17 +99,26 @@ class Pass:
                 found.tasks, found.blocked = [], {}
             if found.tasks or found.blocked or found.progress is not Progress.DONE:
                 assessments.append(found)
-        wave = Wave(self._goal, assessments)
+        if self._run.lease:
+            self._garden.wait(self._run.lease.remember(failures))
+        wave = Wave(self._run.goal, assessments)
         report.lines = list(wave.run(self._start))
         report.failures, report.halted = [f"{each.namespace}/{each.name}" for each in wave.failures], wave.halted
         report.shoots_in_flight, report.nodes_in_flight = wave.shoots, wave.nodes
         return report
 
+    def _earlier_failures(self) -> set[str]:
+        found = self._garden.attempt(self._run.lease.failures()) if self._run.lease else set()
+        if isinstance(found, ApiError):
+            note(f"failures that earlier passes saw are left out: {found}")
+            return set()
+        return found
+
     def _start(self, listed: Assessment, tasks: list[Task]) -> Line:
         """On the Shoot as it is now: the list may be minutes old."""
         line = Line(listed.namespace, listed.name, [task.pool for task in tasks], State.WAITING, "it keeps changing")
         for _ in range(_ATTEMPTS):
-            self._keep_lease()
+            self._run.go_on()
             shoot = self._garden.shoot(listed.namespace, listed.name)
             subject = self._subject(shoot) if shoot else None
             now = subject.assess() if subject else None
@@ -88,7 +137,7 @@ class Pass:
         if not pools and preview.warnings:
             return line._replace(reason=preview.warnings[0])
         line, ticket = line._replace(pools=pools or line.pools), subject.ticket(pools or line.pools)
-        if self._lease is None:
+        if not self._run.applies:
             return line._replace(state=State.READY, reason=_describe(preview))
 
         version = subject.lifecycle.metadata.resource_version
@@ -100,10 +149,8 @@ class Pass:
         if difference := subject.difference(preview, ticket, Shoot.parse(tried.body)):
             return line._replace(reason=difference)
 
-        self._keep_lease(now=True)
-        written = self._garden.attempt(
-            api.exchange("PATCH", path, patch, {"fieldManager": "shoot-admission"}, MERGE_PATCH)
-        )
+        self._run.go_on(renew=True)
+        written = self._garden.attempt(api.exchange("PATCH", path, patch, {"fieldManager": FIELD_MANAGER}, MERGE_PATCH))
         if not isinstance(written, ApiError):
             return line._replace(state=State.STARTED, reason=_describe(preview))
         if 400 <= written.status < 500:
@@ -111,11 +158,8 @@ class Pass:
         return line._replace(state=State.ROLLING, reason=f"its write may have gone through: {written}")
 
     def _subject(self, shoot: Shoot) -> Subject:
-        return Subject(shoot, self._sources.profile(shoot.profile_ref), self._config, self._goal, datetime.now(UTC))
-
-    def _keep_lease(self, *, now: bool = False) -> None:
-        if self._lease and (now or self._lease.is_due):
-            self._garden.wait(self._lease.renew())
+        run = self._run
+        return Subject(shoot, run.sources.profile(shoot.profile_ref), run.config, run.goal, datetime.now(UTC))
 
 
 def _describe(preview: Simulation) -> str:

@@ -1,4 +1,4 @@
-"""A Lease that keeps a second run out."""
+"""A Lease that keeps a second run out, and remembers the failures, where no project member can write."""
 
 import asyncio
 import socket
@@ -16,11 +16,23 @@ from webhook.model.text import quote
 
 NAME = "shoot-admission-rollout"
 DURATION_SECONDS, RENEW_SECONDS = 15, 2
+_FAILURES = "shoot-admission/failures"
+_MAX_FAILURES = 1000
+"""They must fit into an annotation."""
+_CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
+_NAMESPACE_LABEL = "shoot-admission/namespace"
+
+
+async def deployed_namespaces(api: Api) -> set[str]:
+    """Where the chart has put its configuration. Tenants can make ConfigMaps, but no webhook configurations."""
+    listed = msgspec.json.decode(await api.call("GET", _CONFIGURATIONS, query={"labelSelector": _NAMESPACE_LABEL}))
+    named = {each["metadata"]["labels"][_NAMESPACE_LABEL] for each in listed["items"]}
+    return {each for each in named if await api.find(f"/api/v1/namespaces/{each}")}
 
 
 class Lease:
     def __init__(self, api: Api, namespace: str) -> None:
-        self._api, self._leases = api, f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
+        self._api, self._path = api, f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases/{NAME}"
         self._identity, self._name = f"{socket.gethostname()}_{uuid4().hex[:8]}", f"{namespace}/{NAME}"
         self._held: dict[str, Any] | None = None
         self._renewed_at = 0.0
@@ -46,6 +58,16 @@ class Lease:
             raise self._held_by("another run")
         await self._write(self._held, self._identity)
 
+    async def failures(self) -> set[str]:
+        annotations = (self._held or await self._read()).get("metadata", {}).get("annotations", {})
+        return set(annotations.get(_FAILURES, "").split())
+
+    async def remember(self, failures: set[str]) -> None:
+        if self._held and failures != await self.failures():
+            annotations = self._held["metadata"].setdefault("annotations", {})
+            annotations[_FAILURES] = "\n".join(sorted(failures)[:_MAX_FAILURES])
+            await self.renew()
+
     async def release(self) -> None:
         with suppress(ApiError, InputError):
             if self._held:
@@ -60,7 +82,7 @@ class Lease:
         return age < timedelta(seconds=spec.get("leaseDurationSeconds", 0))
 
     async def _read(self) -> dict[str, Any]:
-        return msgspec.json.decode(await self._api.find(f"{self._leases}/{NAME}") or b"{}", type=dict[str, Any])
+        return msgspec.json.decode(await self._api.find(self._path) or b"{}", type=dict[str, Any])
 
     async def _write(self, lease: dict[str, Any], holder: str) -> None:
         renewed = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
@@ -72,14 +94,13 @@ class Lease:
             **lease,
             "spec": spec,
         }
-        method, path = ("PUT", f"{self._leases}/{NAME}") if lease else ("POST", self._leases)
         try:
-            self._held, self._renewed_at = (
-                msgspec.json.decode(await self._api.call(method, path, body)),
-                time.monotonic(),
-            )
+            # A PUT creates a Lease too, and RBAC can limit that to its name.
+            self._held = msgspec.json.decode(await self._api.call("PUT", self._path, body))
+            self._renewed_at = time.monotonic()
         except ApiError as error:
-            if error.status != 409:
+            # Without a resource version, it is invalid if another run has created the Lease meanwhile.
+            if error.status not in ((409,) if lease else (409, 422)):
                 raise
             self._held = None
             raise self._held_by("another run") from None

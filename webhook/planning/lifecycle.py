@@ -90,6 +90,10 @@ class Lifecycle(Wire, frozen=True):
         return observed and self.status.last_operation.state == "Succeeded"
 
     @property
+    def unhealthy(self) -> list[str]:
+        return [each.type for each in self.status.conditions if each.status != "True"]
+
+    @property
     def window(self) -> Window | None:
         return parse_window(self.spec.maintenance.time_window.begin, self.spec.maintenance.time_window.end)
 

@@ -55,7 +55,7 @@ def _asked_for(outcome: Outcome, update: Update, spec_changes: bool) -> Why | No
         return Why.ROLLED_OUT
     if spec_changes:
         return Why.SPEC_CHANGED
-    if mode in (Mode.AUTO, Mode.RECREATE) and _is_replaced_anyway(outcome, update):
+    if mode.adopts and _is_replaced_anyway(outcome, update):
         return Why.REPLACED_ANYWAY
     return None
 

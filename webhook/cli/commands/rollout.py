@@ -1,5 +1,4 @@
 import re
-import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -8,18 +7,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from webhook.cli import options
+from webhook.cli.input.settings import config_map_namespace
 from webhook.cli.input.sources import Sources, Where
 from webhook.cli.render import rollout as render
 from webhook.cli.render.terminal import complain, finish, note
-from webhook.model.config import Config, Mode
+from webhook.model.config import Config
 from webhook.model.errors import InputError
-from webhook.model.text import quote
+from webhook.model.text import listing, quote
 from webhook.planning.lifecycle import Choice
 from webhook.planning.rollout.assess import Goal
 
 if TYPE_CHECKING:
     from webhook.cli.input.garden import Garden
-    from webhook.cli.rollout import Report
+    from webhook.cli.rollout import Report, Run
     from webhook.cluster.lease import Lease
 
 _FORMATS = {"text": render.as_text, "json": render.as_json}
@@ -45,7 +45,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: str) -> float:
 @click.option("--every", metavar="DURATION", callback=options.duration, help="Keep going, with a pass this often.")
 @click.option("--metrics-port", type=click.IntRange(1, 65535), metavar="N", help="With --every: serve fleet gauges.")
 @click.option("--host", default="0.0.0.0", show_default=True, help="The address for those.")
-@click.option("--lease-namespace", help="Where the Lease is.  [default: the kubeconfig's]")
+@click.option("--lease-namespace", help="Where the Lease is.  [default: the deployed configuration's]")
 @options.output(*_FORMATS)
 @options.profile_sources
 @options.configuration()
@@ -69,51 +69,78 @@ def command(
     Example:
       shoot-admission rollout --config-map garden/shoot-admission --purpose evaluation --apply
     """
-    from webhook.cli.rollout import Pass  # The Kubernetes client is too slow for `--help`.
-    from webhook.cluster.lease import Lease
+    from webhook.cli.rollout import Interruption, Pass, Run  # The Kubernetes client is too slow for `--help`.
 
     if metrics_port and not every:
         raise click.UsageError("--metrics-port needs --every")
-    if goal["withdraw"] and any(
-        each.reservation.mode in (Mode.AUTO, Mode.RECREATE) for each in (config, *config.scopes)
-    ):
-        note("modes Auto and Recreate adopt the pools again; set reservation.mode to Withdraw first")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if goal["withdraw"] and applies and _adopts_everywhere(config):
+        mode = config.reservation.mode
+        raise InputError(f"mode {mode} would take the pools again; set reservation.mode to Withdraw first")
+    interruption = Interruption()
 
     with ExitStack() as stack:
         sources = stack.enter_context(Sources(where, over_cluster=True, announces=False))
         garden = sources.garden
-        lease = Lease(garden.api, lease_namespace or garden.api.namespace) if applies else None
+        lease = _lease(garden, lease_namespace, required=applies)
+        run = Run(sources, config, Goal(**goal), choice, applies, lease, interruption)
         if lease:
             stack.callback(lambda: garden.wait(lease.release()))
 
         def one_pass() -> "Report":
-            if lease:
+            if lease and applies:
                 garden.wait(lease.acquire())
             sources.forget_profiles()
-            report = Pass(sources, config, Goal(**goal), choice, lease).run()
+            report = Pass(run).run()
             _FORMATS[output](report, applies)
             return report
 
         if every:
-            _keep_going(one_pass, every, render.Gauges(host, metrics_port), garden, lease)
+            _keep_going(one_pass, every, render.Gauges(host, metrics_port), run)
         else:
             finish([], denied=one_pass().halted)
 
 
-def _keep_going(
-    one_pass: Callable[[], "Report"], every: int, gauges: render.Gauges, garden: "Garden", lease: "Lease | None"
-) -> None:
+def _adopts_everywhere(config: Config) -> bool:
+    """Where scopes differ, each Shoot is judged by its own mode."""
+    scoped = (each.reservation for each in config.scopes if "mode" in each.reservation.model_fields_set)
+    return bool(config.feature_gates.keys) and all(each.mode.adopts for each in (config.reservation, *scoped))
+
+
+def _lease(garden: "Garden", namespace: str | None, *, required: bool) -> "Lease | None":
+    """By default beside the deployed configuration, where the chart's rollout has it too."""
+    from webhook.cluster.lease import Lease, deployed_namespaces
+
+    if namespace := namespace or config_map_namespace():
+        return Lease(garden.api, namespace)
+    try:
+        found = sorted(garden.wait(deployed_namespaces(garden.api)))
+        if len(found) > 1:
+            raise InputError(f"there are installations in {listing(found)}")
+    except InputError as error:
+        if required:
+            raise InputError(
+                f"cannot tell where the Lease is: {error}; give --config-map or --lease-namespace"
+            ) from None
+        note(f"failures that earlier passes saw are left out: {error}")
+        return None
+    return Lease(garden.api, found[0] if found else garden.api.namespace)
+
+
+def _keep_going(one_pass: Callable[[], "Report"], every: int, gauges: render.Gauges, run: "Run") -> None:
     """Until a signal. A pass that fails is reported, and the next one starts afresh."""
     with suppress(KeyboardInterrupt):
         while True:
             due = time.monotonic() + every
             try:
                 gauges.show(one_pass())
-                while (left := due - time.monotonic()) > 0:
-                    time.sleep(min(left, 1))
-                    if lease and lease.is_due:
-                        garden.wait(lease.renew())
+                _sleep_until(due, run.go_on)
             except InputError as error:
                 complain(error)
-                time.sleep(max(due - time.monotonic(), 0))
+                _sleep_until(due, run.interruption.check)
+
+
+def _sleep_until(due: float, meanwhile: Callable[[], None]) -> None:
+    meanwhile()
+    while (left := due - time.monotonic()) > 0:
+        time.sleep(min(left, 0.2))
+        meanwhile()

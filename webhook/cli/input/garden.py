@@ -91,4 +91,6 @@ def connect(kubeconfig: str | None, context: str | None) -> Iterator[Garden]:
         try:
             yield garden
         finally:
+            for task in asyncio.all_tasks(runner.get_loop()):  # A page that was being read ahead.
+                task.cancel()
             garden.wait(api.__aexit__())

@@ -51,6 +51,12 @@ def configuration_used() -> str:
     return str(context.meta.get(_USED, "")) if context else ""
 
 
+def config_map_namespace() -> str | None:
+    """That of `--config-map`, if it was given."""
+    config_map = click.get_current_context().params.get("config_map")
+    return config_map[0] if config_map else None
+
+
 def _remember(source: str) -> None:
     if context := click.get_current_context(silent=True):
         context.meta[_USED] = source

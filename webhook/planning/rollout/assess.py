@@ -27,7 +27,7 @@ from webhook.planning.adoption import (
     standings,
 )
 from webhook.planning.lifecycle import PURPOSES, Lifecycle
-from webhook.planning.rollout.ticket import Progress, Ticket, progress
+from webhook.planning.rollout.ticket import Progress, Ticket, progress, still_failing
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +83,11 @@ class Subject:
     def standings(self) -> list[PoolStanding]:
         return standings(self.shoot, self._profile, self._config, self._due, self._now.date())
 
-    def assess(self) -> Assessment:
+    @property
+    def identity(self) -> str:
+        return f"{self.shoot.namespace}/{self.shoot.metadata.name}/{self.lifecycle.metadata.uid}"
+
+    def assess(self, *, has_failed: bool = False) -> Assessment:
         shoot, lifecycle, due, holds = self.shoot, self.lifecycle, self._tasks(), self._holds()
         tasks = [each for each in due if each.pool not in holds]
         purpose = lifecycle.spec.purpose
@@ -102,7 +106,9 @@ class Subject:
             found.under_way = [
                 Task(each.name, max(each.maximum, 0), 0) for each in shoot.workers if ticket.pools.covers(each.name)
             ]
-            found.excused = bool(holds) and all(each.pool in holds for each in found.under_way)
+        if has_failed and found.progress is not Progress.FAILED and (reason := still_failing(lifecycle)):
+            found.progress, found.reason = Progress.FAILED, reason
+        found.excused = bool(holds) and all(each.pool in holds for each in found.under_way)
         if found.progress is Progress.DONE and tasks:
             found.reason = self._obstacle()
         return found
@@ -161,16 +167,18 @@ class Subject:
         return not least or (change.memory != 0 and abs(change.memory) >= least * reserved_memory(change.before).value)
 
     def _obstacle(self) -> str:
-        lifecycle = self.lifecycle
+        lifecycle, mode = self.lifecycle, self._config.reservation.mode
         if not self._goal.withdraw and not computable(self.shoot, self._config):
             return "the gate, the selector or the mode rules out computing for it"
+        if self._goal.withdraw and mode.adopts and computable(self.shoot, self._config):
+            return f"mode {mode} would take its pools again; set reservation.mode to Withdraw for it"
         if lifecycle.hibernated:
             return ""
         if lifecycle.spec.hibernation.enabled or lifecycle.status.hibernated:
             return "it is on its way into or out of hibernation"
         if not lifecycle.reconciled:
             return "it is not reconciled"
-        if unhealthy := [each.type for each in lifecycle.status.conditions if each.status != "True"]:
+        if unhealthy := lifecycle.unhealthy:
             return f"it is not healthy: {listing(unhealthy)}"
         if pending_pools(self.shoot):
             return "an in-place update is pending"

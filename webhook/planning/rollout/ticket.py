@@ -12,7 +12,8 @@ from webhook.model.shoot import Shoot
 from webhook.model.text import listing
 from webhook.planning.lifecycle import Lifecycle
 
-FAILURES_COUNT_FOR = timedelta(weeks=1)
+OUR_DOING_FOR = timedelta(weeks=1)
+"""Trouble that begins later is not the rollout's."""
 _SURELY_BEGUN_AFTER = timedelta(hours=1)
 _TIME, _ASLEEP = "%Y%m%dT%H%M%SZ", "hibernated"
 _NODES_READY = "EveryNodeReady"
@@ -62,9 +63,14 @@ class Progress(Enum):
 
 def progress(ticket: Ticket, shoot: Shoot, lifecycle: Lifecycle, now: datetime) -> tuple[Progress, str]:
     """The first match wins."""
-    operation, recent = lifecycle.status.last_operation, now - ticket.time < FAILURES_COUNT_FOR
+    operation, recent = lifecycle.status.last_operation, now - ticket.time < OUR_DOING_FOR
+
+    def is_our_doing(since: str) -> bool:
+        return recent or since < _as_gardener_writes(ticket.time + OUR_DOING_FOR)
+
     if operation.state == "Failed":
-        return (Progress.FAILED, "its last operation is Failed") if recent else (Progress.DONE, "")
+        failed = Progress.FAILED, "its last operation is Failed"
+        return failed if is_our_doing(operation.last_update_time) else (Progress.DONE, "")
     if ticket.mark == _ASLEEP or lifecycle.hibernated:
         return Progress.DONE, ""
     if lifecycle.confined and _mark(lifecycle) == ticket.mark:
@@ -74,11 +80,23 @@ def progress(ticket: Ticket, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
         return Progress.ROLLING, "its in-place update is pending"
     if not lifecycle.reconciled and not _is_a_later_reconcile(ticket, lifecycle, now):
         return Progress.ROLLING, f"Gardener has not finished ({_state(lifecycle)})"
-    if lifecycle.reconciled and recent and (unhealthy := lifecycle.conditions_that_are("False", "Unknown")):
+    bad = (each for each in lifecycle.status.conditions if each.status in ("False", "Unknown"))
+    if lifecycle.reconciled and (unhealthy := [each.type for each in bad if is_our_doing(each.last_transition_time)]):
         return Progress.FAILED, f"unhealthy after its reconcile: {listing(unhealthy)}"
     if recent and (settling := lifecycle.conditions_that_are("Progressing")):
         return Progress.ROLLING, f"not healthy yet: {listing(settling)}"
     return Progress.DONE, ""
+
+
+def still_failing(lifecycle: Lifecycle) -> str | None:
+    """Why a failure that an earlier pass saw stands. Neither time nor hibernation mends a Shoot."""
+    if lifecycle.spec.hibernation.enabled or lifecycle.status.hibernated:
+        return "it failed, and has not been awake and healthy since"
+    if not lifecycle.reconciled:
+        return f"it failed, and is not reconciled yet ({_state(lifecycle)})"
+    if unhealthy := lifecycle.unhealthy:
+        return f"it failed, and is not healthy yet: {listing(unhealthy)}"
+    return None
 
 
 def _is_a_later_reconcile(ticket: Ticket, lifecycle: Lifecycle, now: datetime) -> bool:
@@ -86,7 +104,11 @@ def _is_a_later_reconcile(ticket: Ticket, lifecycle: Lifecycle, now: datetime) -
     nodes = next((each for each in lifecycle.status.conditions if each.type == _NODES_READY), None)
     if nodes is None or nodes.status != "True" or now - ticket.time < _SURELY_BEGUN_AFTER:
         return False
-    return nodes.last_transition_time > f"{ticket.time:%Y-%m-%dT%H:%M:%SZ}" or now - ticket.time >= FAILURES_COUNT_FOR
+    return nodes.last_transition_time > _as_gardener_writes(ticket.time) or now - ticket.time >= OUR_DOING_FOR
+
+
+def _as_gardener_writes(time: datetime) -> str:
+    return f"{time:%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _state(lifecycle: Lifecycle) -> str:
