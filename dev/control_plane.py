@@ -135,6 +135,7 @@ class ControlPlane(ExitStack):
 
     def register(self, port: int, ca: Path, label: str | None = None, mutating_label: str | None = None) -> None:
         """Apply the shipped webhook configurations, pointed at loopback; for objects with `label`, if one is given."""
+        self.kubectl("apply", "-f", ROOT / "manifests" / "policy.yaml")
         for configuration in yaml.safe_load_all((ROOT / "manifests" / "webhooks.yaml").read_text()):
             configuration["metadata"]["name"] = label or configuration["metadata"]["name"]
             for hook in configuration["webhooks"]:

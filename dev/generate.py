@@ -11,12 +11,15 @@ from webhook.model.keys import MEMORY
 from webhook.model.quantity import GI
 
 CHART = ROOT / "manifests" / "chart"
+PLACEHOLDER_IMAGE = "--set=image.repository=shoot-admission"
+"""What `images` in the kustomization replaces."""
 _NOTICE = "# Rendered from the chart by `make generate`. Do not edit.\n"
 
 
 def render_chart(*args: str) -> str:
     command = [require("helm")["helm"], "template", "shoot-admission", str(CHART), "--namespace=shoot-admission"]
-    return subprocess.run([*command, "--kube-version=1.34.0", *args], check=True, capture_output=True, text=True).stdout
+    command += ["--kube-version=1.34.0", PLACEHOLDER_IMAGE]
+    return subprocess.run([*command, *args], check=True, capture_output=True, text=True).stdout
 
 
 def values_schema() -> str:
@@ -29,7 +32,7 @@ def values_schema() -> str:
 
 def write_manifests() -> None:
     (CHART / "values.schema.json").write_text(values_schema())
-    for name in ("rbac", "config", "deployment", "service", "webhooks"):
+    for name in ("rbac", "config", "deployment", "service", "webhooks", "policy"):
         lines = render_chart(f"--show-only=templates/{name}.yaml").splitlines(keepends=True)
         text = "".join(f"{line.rstrip()}\n" for line in lines if line.strip() and not line.startswith("# Source:"))
         (ROOT / "manifests" / f"{name}.yaml").write_text(_NOTICE + text.removeprefix("---\n"))

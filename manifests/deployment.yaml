@@ -39,7 +39,11 @@ spec:
         app.kubernetes.io/name: shoot-admission
         app.kubernetes.io/instance: shoot-admission
       annotations:
-        checksum/config: f2b95f42562b9443109c0051b7e41ae8c79129a8417636a6c3d874146d688860
+        shoot-admission/config.yaml: |
+          featureGates:
+            KubeReservedDefaults: false
+            MaxPodsDefaults: false
+            WorkerPoolValidation: true
     spec:
       serviceAccountName: shoot-admission
       terminationGracePeriodSeconds: 30
@@ -110,7 +114,10 @@ spec:
         - {name: tmp, mountPath: /tmp}
       volumes:
       - name: config
-        configMap: {name: shoot-admission}
+        downwardAPI:
+          items:
+          - path: config.yaml
+            fieldRef: {fieldPath: "metadata.annotations['shoot-admission/config.yaml']"}
       # Keys pass through here on their way into OpenSSL, and must not reach a disk.
       - name: tmp
         emptyDir: {medium: Memory, sizeLimit: 16Mi}

@@ -47,11 +47,8 @@ rules:
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [shoot-admission-certificates]
-  verbs: [get, update]
-# RBAC cannot limit `create` to a name.
-- apiGroups: [""]
-  resources: [secrets]
-  verbs: [create]
+  # It is created by a server-side apply, which is a patch, and which `resourceNames` does limit.
+  verbs: [get, create, patch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

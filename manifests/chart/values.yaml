@@ -8,7 +8,7 @@ topology: single
 name: shoot-admission
 
 image:
-  repository: shoot-admission
+  repository: ""  # Required: no image is published.
   tag: ""  # The chart's appVersion if empty.
   digest: ""
   pullPolicy: IfNotPresent
@@ -37,9 +37,15 @@ certificates:
 
 webhook:
   timeoutSeconds: 10
+  # The namespaces that are served. A Shoot that has our values reaches the mutator in any namespace.
   namespaceSelector: {}
   # Where the virtual garden's API servers reach the webhook. NAME.NAMESPACE.svc if empty.
   host: ""
+
+networkPolicy:
+  # With topology single: the peers that may call the webhook, such as [{ipBlock: {cidr: 10.0.0.0/28}}] for the
+  # API servers. If empty, no NetworkPolicy is made.
+  from: []
 
 # With topology runtime: how the webhook reaches the virtual garden.
 garden:

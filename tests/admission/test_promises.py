@@ -5,10 +5,11 @@ import random
 
 import pytest
 
-from tests.support.garden import CLIENTS
+from tests.support.garden import CLIENTS, Garden
 from tests.support.histories import History, random_settings
 from tests.support.landscape import Landscape
 from tests.support.objects import config
+from tests.support.policy import Guarded
 from webhook.admission import validation
 from webhook.admission.context import Context
 from webhook.admission.mutation import Mutation
@@ -19,13 +20,14 @@ SHARDS = 4
 UPDATES = int(os.environ.get("TWIN_UPDATES", 8000))
 
 
-def landscape_of(seed):
+def landscape_of(seed, garden=Garden):
     rng = random.Random(-seed)
-    return Landscape(rng.choice(CLIENTS), stamp=rng.random() < 0.7, settings=random_settings(rng) | {"rules": {}})
+    client, stamp = rng.choice(CLIENTS), rng.random() < 0.7
+    return Landscape(client, random_settings(rng) | {"rules": {}}, stamp, garden)
 
 
-def history(seed, prepare=lambda _: None):
-    landscape = landscape_of(seed)
+def history(seed, prepare=lambda _: None, garden=Garden):
+    landscape = landscape_of(seed, garden)
     prepare(landscape.ours)
     found = History(seed, landscape)
     try:
@@ -40,7 +42,7 @@ def history(seed, prepare=lambda _: None):
 def test_the_twins(shard):
     updates, seed = 0, shard
     while updates < UPDATES / SHARDS:
-        updates, seed = updates + history(seed).twins.updates, seed + SHARDS
+        updates, seed = updates + history(seed, garden=Guarded).twins.updates, seed + SHARDS
 
 
 def test_it_fails_for_a_mutator_that_writes_nothing():

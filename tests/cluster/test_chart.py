@@ -1,18 +1,24 @@
 import json
+import shutil
 import subprocess
 
 import pytest
 import yaml
 
 from dev import ROOT, chart
-from dev.generate import CHART, render_chart, values_schema
+from dev.generate import CHART, PLACEHOLDER_IMAGE, render_chart, values_schema
+from dev.webhook import Webhook
+from tests.support.chart import NAME, Helm, mount_config
+from tests.support.objects import PROFILE_FILE
 from webhook import __version__
 from webhook.cli.input.settings import load_config
 
 RUNTIME = "--set=topology=runtime,garden.kubeconfigSecret=generic-token-kubeconfig,garden.tokenSecret=access"
 ROLLOUT = "--set=rollout.enabled=true,rollout.apply=true,vpa.enabled=true"
 EVERYTHING = "--set=certificates.mode=cert-manager,certificates.clientCASecret=callers,"
-EVERYTHING += "monitoring.dashboard=true,monitoring.prometheusOperator=true"
+EVERYTHING += (
+    "monitoring.dashboard=true,monitoring.prometheusOperator=true,networkPolicy.from[0].ipBlock.cidr=10.0.0.0/28"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +35,11 @@ def one(kind, *args):
 
 
 def test_kustomize_installs_the_charts_defaults(plane):
-    built = yaml.safe_load_all(plane.kubectl("kustomize", ROOT / "manifests").stdout)
+    built = list(yaml.safe_load_all(plane.kubectl("kustomize", ROOT / "manifests").stdout))
+    kept = list(yaml.safe_load_all((ROOT / "manifests/policy.yaml").read_text()))
+    assert not any("Policy" in each["kind"] for each in built), "`kubectl delete -k` would take it along"
     assert {
-        (each["kind"], each["metadata"]["name"]): each for each in built if each["kind"] != "Namespace"
+        (each["kind"], each["metadata"]["name"]): each for each in built + kept if each["kind"] != "Namespace"
     } == objects()
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
 
@@ -53,11 +61,52 @@ def test_it_renders_the_same_twice_and_is_accepted(plane, values):
             plane.kubectl("create", "--dry-run=server", "-f", "-", stdin=pod)
 
 
-def test_rbac_has_no_wildcard_and_no_secrets_outside_the_namespace():
+def test_rbac_has_no_wildcard_and_writes_only_to_named_objects():
     cluster_wide, namespaced = (one(kind)["rules"] for kind in ("ClusterRole", "Role"))
     assert "*" not in json.dumps(cluster_wide + namespaced)
     assert "secrets" not in json.dumps(cluster_wide)
-    assert [rule["verbs"] for rule in namespaced if "resourceNames" not in rule] == [["create"]]
+    extension = "--set=gardener.virtualCluster.serviceAccount.name=a,gardener.virtualCluster.serviceAccount.namespace=b"
+    rules = (rule for each in objects(ROLLOUT, extension).values() for rule in each.get("rules", ()))
+    open_writes = [
+        each for each in rules if "resourceNames" not in each and {*each["verbs"]} - {"get", "list", "watch"}
+    ]
+    assert [each["resources"] for each in open_writes] == [["shoots"]]
+
+
+def test_the_network_policy_admits_the_named_peers():
+    policy = one("NetworkPolicy", EVERYTHING)["spec"]
+    assert policy["podSelector"] == one("Deployment")["spec"]["selector"]
+    assert policy["ingress"][0] == {"ports": [{"port": 9443}], "from": [{"ipBlock": {"cidr": "10.0.0.0/28"}}]}
+    assert ("NetworkPolicy", "shoot-admission") not in objects() | objects(EVERYTHING, RUNTIME)
+
+
+def test_a_bad_upgrade_leaves_the_old_pods_their_configuration(plane, programs, tmp_path):
+    def template():
+        return json.loads(plane.kubectl("get", "-n", NAME, "deployment", NAME, "-o=json").stdout)["spec"]["template"]
+
+    def start(template):
+        return Webhook(
+            tmp_path, mount_config(template, tmp_path), f"--profiles={PROFILE_FILE}", *plane.certificates.flags
+        )
+
+    helm = Helm(programs("helm")["helm"], plane)
+    helm.install("--set=config.selector=tier=a")
+    old = template()
+    helm.install("--set=config.selector=tier in (a")
+    with start(template()) as new:
+        assert new.popen.wait(60) == 2
+    with start(old) as restarted:
+        assert restarted.ready().status("/healthz") == 200
+    assert "tier in (a" in plane.kubectl("get", "-n", NAME, "configmap", NAME, "-o=yaml").stdout
+    helm.run("uninstall", NAME)
+
+
+def test_kustomize_gives_the_pods_an_edited_configuration(plane, tmp_path):
+    edited = shutil.copytree(ROOT / "manifests", tmp_path / "manifests") / "config.yaml"
+    edited.write_text(edited.read_text().replace("KubeReservedDefaults: false", "KubeReservedDefaults: true"))
+    built = {each["kind"]: each for each in yaml.safe_load_all(plane.kubectl("kustomize", edited.parent).stdout)}
+    mount_config(built["Deployment"]["spec"]["template"], tmp_path)
+    assert "KubeReservedDefaults: true" in (tmp_path / "config.yaml").read_text()
 
 
 def test_values_become_the_configuration_and_restart_the_pods(tmp_path):
@@ -70,8 +119,8 @@ def test_values_become_the_configuration_and_restart_the_pods(tmp_path):
         f"--set-file=eniLimits={tmp_path / 'eni'}",
         "--set=featureGates.MaxPodsDefaults=true",
     ]
-    for name, text in one("ConfigMap", *changes)["data"].items():
-        (tmp_path / name).write_text(text)
+    mount_config(one("Deployment", *changes)["spec"]["template"], tmp_path)
+    assert all((tmp_path / name).read_text() == text for name, text in one("ConfigMap", *changes)["data"].items())
     config = load_config(str(tmp_path / "config.yaml"), [], offline=False)
     assert (config.reservation.mode, str(config.exceptions[0].expires), list(config.max_pods.eni_limits)) == (
         "Off",
@@ -86,7 +135,8 @@ def test_values_become_the_configuration_and_restart_the_pods(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "values", ["replica=3", "featureGates.Nope=true", "config.rules.ha-zones=maybe", "topology=runtime"]
+    "values",
+    ["replica=3", "featureGates.Nope=true", "config.rules.ha-zones=maybe", "topology=runtime", "image.repository="],
 )
 def test_bad_values_are_refused(values):
     with pytest.raises(subprocess.CalledProcessError):
@@ -97,8 +147,8 @@ def test_gardeners_two_clusters():
     garden, runtime = objects("--set=topology=garden"), objects(RUNTIME)
     assert garden.keys() & runtime.keys() == {("ConfigMap", "shoot-admission")}
     assert garden.keys() | runtime.keys() == objects().keys()
-    [hook] = garden["MutatingWebhookConfiguration", "shoot-admission"]["webhooks"]
-    assert hook["clientConfig"] == {"url": "https://shoot-admission.shoot-admission.svc/mutate"}
+    for hook in garden["MutatingWebhookConfiguration", "shoot-admission"]["webhooks"]:
+        assert hook["clientConfig"] == {"url": "https://shoot-admission.shoot-admission.svc/mutate"}
     pod = runtime["Deployment", "shoot-admission"]["spec"]["template"]
     assert "--tls-san=shoot-admission.shoot-admission.svc" in pod["spec"]["containers"][0]["args"]
     assert (
@@ -128,7 +178,8 @@ def test_the_packaged_chart_renders_the_same(programs, tmp_path):
     assert chart.main(str(tmp_path)) == 0
     flags = ["--namespace=shoot-admission", "--kube-version=1.34.0"]
     command = [programs("helm")["helm"], "template", "shoot-admission", *tmp_path.glob("*.tgz"), *flags]
-    assert subprocess.check_output(command, text=True) == render_chart()
+    assert "image.repository is required" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert subprocess.check_output([*command, PLACEHOLDER_IMAGE], text=True) == render_chart()
 
 
 def test_the_rollout_is_no_endpoint_of_the_webhook_and_writes_only_if_asked():

@@ -22,7 +22,7 @@ def fields(schema, path="spec"):
 
 
 def compared(text):
-    """For each Shoot webhook, the fields of `spec` whose change calls it."""
+    """For each entry of a Shoot webhook, the fields of `spec` whose change calls it."""
     hooks = (hook for each in yaml.safe_load_all(text) for hook in each["webhooks"] if "matchConditions" in hook)
     pattern = r"\|\| object\.(\?spec\S*) != oldObject\.\1(?!\S)"
     return [
@@ -33,20 +33,20 @@ def compared(text):
 
 def test_the_conditions_cover_each_field_that_a_decision_can_read():
     """A decision sees a Shoot only through `Spec`."""
-    mutating, validating = compared((ROOT / "manifests/webhooks.yaml").read_text())
+    mutating, *others = compared((ROOT / "manifests/webhooks.yaml").read_text())
     missing = [
         leaf
         for leaf in fields(inspect.type_info(Spec))
         if not any(f"{leaf}.".startswith(f"{each}.") for each in mutating)
     ]
-    assert (missing, validating, "spec" in mutating) == ([], mutating, False)
+    assert (missing, others, "spec" in mutating) == ([], [mutating] * 3, False)
 
 
 @pytest.mark.parametrize("key", ["config.reservation.mode", "config.scopes[0].reservation.mode"])
 def test_mode_recreate_keeps_the_wide_conditions(programs, key):
     programs("helm")
     values = f"--set={key}=Recreate", *["--set=config.scopes[0].match.providers[0]=aws"] * ("scopes" in key)
-    assert compared(render_chart(*values, "--show-only=templates/webhooks.yaml")) == [{"spec"}, {"spec"}]
+    assert compared(render_chart(*values, "--show-only=templates/webhooks.yaml")) == [{"spec"}] * 4
 
 
 def test_hibernating_works_with_no_replica_up(plane):

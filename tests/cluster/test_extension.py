@@ -1,7 +1,6 @@
 """The chart as gardener-operator installs it, on two real API servers. The operator itself is not run."""
 
 import json
-import subprocess
 import threading
 import time
 from contextlib import ExitStack
@@ -10,15 +9,17 @@ import pytest
 import yaml
 
 from dev.control_plane import SHOOTS, ControlPlane
-from dev.generate import CHART, render_chart
+from dev.generate import render_chart
 from dev.process import LOOPBACK, free_port, wait_for
 from dev.webhook import COMMAND, Webhook
+from tests.support.chart import Helm, mount_config
 from tests.support.objects import EXAMPLES, LARGE, pool, reserved, shoot
 from tests.support.relay import Relay
 
 EXTENSION = yaml.safe_load((EXAMPLES / "extension.yaml").read_text())
 NAME = EXTENSION["metadata"]["name"]
 NAMESPACE, ACCOUNT = f"extension-{NAME}", f"extension-admission-{NAME}"
+ACCOUNT_NAME = f"system:serviceaccount:kube-system:{ACCOUNT}"
 KINDS = "mutatingwebhookconfiguration,validatingwebhookconfiguration"
 FOR_THE_GARDEN = {"virtualCluster": {"enabled": True, "serviceAccount": {"name": ACCOUNT, "namespace": "kube-system"}}}
 FOR_THE_RUNTIME = {
@@ -67,9 +68,16 @@ def test_the_registered_webhooks_are_those_of_the_other_topologies(programs):
         "ClusterRoleBinding",
         "Role",
         "RoleBinding",
+        "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding",
     }
+    kept = (
+        each for each in objects if "resources.gardener.cloud/keep-object" in each["metadata"].get("annotations", ())
+    )
+    assert [each["kind"] for each in kept] == ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
     [stored] = (each["data"] for each in objects if each["metadata"]["name"].endswith("-webhooks"))
-    plain = {each["kind"]: each for each in render("garden", topology="garden") if "Webhook" in each["kind"]}
+    rendered = render(NAMESPACE, topology="garden", webhook={"host": "shoot-admission.garden.svc"})
+    plain = {each["kind"]: each for each in rendered if "Webhook" in each["kind"]}
     assert {kind: json.loads(text) for kind, text in stored.items()} == plain
 
 
@@ -90,10 +98,8 @@ def test_no_admission_fails_from_the_install_to_the_deletion(plane, runtime):
         assert deployment["metadata"]["labels"]["high-availability-config.resources.gardener.cloud/type"] == "server"
         pod = deployment["spec"]["template"]["spec"]
         assert pod["priorityClassName"] == "gardener-garden-system-400"
-        mounted = json.loads(runtime.kubectl("get", "-n", "garden", f"configmap/{NAME}", "-o", "json").stdout)
-        (config := plane.folder / "config.yaml").write_text(mounted["data"]["config.yaml"])
         command = ["env", f"GARDEN_KUBECONFIG={kubeconfig}", *COMMAND]
-        flags = [*pod["containers"][0]["args"][1:], f"--config={config}"]
+        flags = [*pod["containers"][0]["args"][1:], mount_config(deployment["spec"]["template"], plane.folder)]
         replica = stack.enter_context(Webhook(plane.folder, *flags, command=command)).ready()
         balancer.backends = [*balancer.backends, replica.port]
         return replica
@@ -112,7 +118,7 @@ def test_no_admission_fails_from_the_install_to_the_deletion(plane, runtime):
         sync()
         assert configurations(plane) == []
         first = start_a_pod()
-        wait_for(lambda: timeouts() == [10] * 3, "the registration")
+        wait_for(lambda: timeouts() == [10] * 5, "the registration")
         plane.wait_for_webhooks()
         registered = len(answers) + 5
         for _ in range(3):
@@ -121,7 +127,7 @@ def test_no_admission_fails_from_the_install_to_the_deletion(plane, runtime):
         # An upgrade, with the old and the new pod side by side, and then a change by hand.
         sync(timeoutSeconds=7)
         second = start_a_pod()
-        wait_for(lambda: timeouts() == [7] * 3, "the upgrade")
+        wait_for(lambda: timeouts() == [7] * 5, "the upgrade")
         narrowed = [{"op": "add", "path": "/webhooks/1/objectSelector", "value": {"matchLabels": {"a": "b"}}}]
         plane.kubectl("patch", "validatingwebhookconfiguration", NAME, "--type=json", "-p", json.dumps(narrowed))
         wait_for(
@@ -140,31 +146,28 @@ def test_no_admission_fails_from_the_install_to_the_deletion(plane, runtime):
     assert {reserved(json.loads(body))["memory"] for _, body in answers[registered:]} == {LARGE["memory"]}
     assert "forbidden" not in first.log.read_text() + second.log.read_text()
     assert configurations(plane) == settled
+    for kind, *rest in (("secret", "-n", NAMESPACE), ("mutatingwebhookconfiguration",)):
+        asks = (["auth", "can-i", "create", each, *rest, f"--as={ACCOUNT_NAME}"] for each in (kind, f"{kind}/other"))
+        assert [plane.kubectl(*each, check=False).stdout for each in asks] == ["no\n"] * 2
     owner = json.loads(plane.kubectl("get", "namespace", NAMESPACE, "-o", "json").stdout)["metadata"]["uid"]
     assert [[each["uid"] for each in one["metadata"]["ownerReferences"]] for one in settled] == [[owner], [owner]]
     plane.kubectl("delete", KINDS, "--all")
 
 
-@pytest.mark.parametrize("selector", [[], ["--set=webhook.namespaceSelector.matchLabels.a=b"]])
-def test_helm_upgrade_ends_the_outage_runbook(runtime, programs, selector):
+def test_helm_upgrade_ends_the_outage_runbook(runtime, programs):
     runbook = (EXAMPLES.parent / "docs/operating.md").read_text().partition("## When the webhook is down")[2]
-    exemption, its_end = (each.partition("```")[0] for each in runbook.split("```sh")[1:3])
-    helm = [programs("helm")["helm"], f"--kubeconfig={runtime.kubeconfig}", "-n", "plain"]
-    upgrade = [*helm, "upgrade", "--install", "plain", CHART, "--set=topology=garden", *selector, "--create-namespace"]
-    upgrade.append(f"--set=webhook.host={LOOPBACK}:{free_port()}")
-    subprocess.run(upgrade, check=True, capture_output=True)
+    [_, *command] = runbook.split("```sh")[1].partition("```")[0].split()
+    helm, values = (
+        Helm(programs("helm")["helm"], runtime),
+        f"--set=topology=garden,webhook.host={LOOPBACK}:{free_port()}",
+    )
+    helm.install(values)
     before = [each["webhooks"] for each in configurations(runtime)]
-
-    runtime.kubectl("delete", "validatingwebhookconfiguration", NAME)
-    flags = f"--kubeconfig={runtime.kubeconfig} --cache-dir={runtime.folder}"
-    kubectl = f'kubectl() {{ {runtime.kubectl_path} {flags} "$@"; }}'
-    subprocess.run(["sh", "-ec", f"{kubectl}\n{exemption}"], check=True, capture_output=True)
-    assert "garden-urgent" in json.dumps(configurations(runtime))
-    subprocess.run(["sh", "-ec", f"{kubectl}\n{its_end}"], check=True, capture_output=True)
-    done = subprocess.run(upgrade, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    runtime.kubectl(*command)
+    assert configurations(runtime) == []
+    helm.install(values)
     assert [each["webhooks"] for each in configurations(runtime)] == before
-    subprocess.run([*helm, "uninstall", "plain"], check=True, capture_output=True)
+    helm.run("uninstall", NAME)
 
 
 def test_a_rule_of_ones_own(runtime):

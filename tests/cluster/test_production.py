@@ -11,13 +11,13 @@ from contextlib import ExitStack, contextmanager
 import pytest
 import yaml
 
-from dev.generate import CHART, render_chart
+from dev.generate import render_chart
 from dev.process import LOOPBACK, fetch, wait_for
-from dev.webhook import Webhook, review
+from dev.webhook import COMMAND, Webhook, review
+from tests.support.chart import NAME, Helm, mount_config
 from tests.support.objects import LARGE, profile, reserved, shoot
 from tests.support.relay import Relay
 
-NAME = "shoot-admission"
 SECRET = ("-n", NAME, f"secret/{NAME}-certificates")
 KINDS = ("mutatingwebhookconfiguration", "validatingwebhookconfiguration")
 
@@ -28,24 +28,14 @@ class Landscape(ExitStack):
         self.plane, self.balancer, self.replicas = plane, self.enter_context(Relay()), []
         values = f"--set=webhook.host={LOOPBACK}:{self.balancer.port},shutdownDelaySeconds=2"
         values += ",featureGates.KubeReservedDefaults=true"
-        install = [
-            helm,
-            "install",
-            NAME,
-            CHART,
-            f"--namespace={NAME}",
-            "--create-namespace",
-            values,
-            "--set=topology=garden",
-        ]
-        subprocess.run([*install, f"--kubeconfig={plane.kubeconfig}"], check=True, capture_output=True)
+        Helm(helm, plane).install(values, "--set=topology=garden")
 
         runtime = {
             each["kind"]: each
             for each in yaml.safe_load_all(render_chart(values, "--set=topology=runtime,garden.kubeconfigSecret=k"))
             if each
         }
-        (plane.folder / "config.yaml").write_text(runtime["ConfigMap"]["data"]["config.yaml"])
+        mount_config(runtime["Deployment"]["spec"]["template"], plane.folder)
         plane.write_kubeconfig("webhook", {"token": plane.kubectl("create", "token", "-n", NAME, NAME).stdout.strip()})
         mounted = {"--config": plane.folder / "config.yaml", "--kubeconfig": plane.folder / "webhook.kubeconfig"}
         pairs = (
@@ -157,6 +147,24 @@ def test_a_lost_secret_is_replaced_without_a_failed_request(landscape, harm):
     with landscape.no_request_fails():
         landscape.plane.kubectl(*harm, *SECRET)
         landscape.settle(unlike=before)
+
+
+@pytest.mark.parametrize("skew", ["+20m", "+80d"])
+def test_a_replica_with_a_wrong_clock_cuts_nothing_short(landscape, programs, skew):
+    """One is past the overlap at once. To the other, the serving certificate is due, and its own is not valid yet."""
+    library = subprocess.check_output([programs("faketime")["faketime"], "-m", "-f", skew, "printenv", "LD_PRELOAD"])
+    command = ["env", f"LD_PRELOAD={library.decode().strip()}", f"FAKETIME={skew}", "DONT_FAKE_MONOTONIC=1", *COMMAND]
+    before, secret = landscape.settle(), landscape.secret()
+    with (
+        Webhook(landscape.plane.folder, *landscape.flags, command=command).ready() as wrong,
+        landscape.no_request_fails(),
+    ):
+        assert landscape.secret() == secret
+        if skew == "+20m":
+            landscape.plane.kubectl("annotate", "--overwrite", *SECRET, "shoot-admission/rotate-ca=skewed")
+            landscape.settle(unlike=before)
+    [noted] = (each["secondsAhead"] for each in wrong.events() if "secondsAhead" in each)
+    assert noted == pytest.approx({"+20m": 1200, "+80d": 80 * 86400}[skew], abs=5)
 
 
 def test_a_newer_secret_is_served_and_left_alone(landscape):

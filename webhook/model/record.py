@@ -82,6 +82,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     undo: dict[str, Entry] = {}
     """What pools had before a rollout refreshed them."""
     undone: tuple[str, ...] = ()
+    released: str = ""
+    """The resource version that a reserved value was last taken from. It shows the chart's policy that we did that."""
 
     def running_at(self, generation: int) -> dict[str, Running]:
         return self.running if generation == self.generation else {}
@@ -97,6 +99,7 @@ def _plain(value: Kubelet | Quantity) -> object:
     return value.settings if isinstance(value, Kubelet) else value.text
 
 
+# The chart's policy.yaml searches this text, and relies on the order of the fields.
 _encode = msgspec.json.Encoder(enc_hook=_plain, order="deterministic").encode
 _decode = msgspec.json.Decoder(Record, dec_hook=parse_custom).decode
 

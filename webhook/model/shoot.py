@@ -207,6 +207,7 @@ class Metadata(Wire, frozen=True):
     annotations: dict[str, str] = {}
     managed_fields: list[ManagedFields] = []
     generation: int = 0
+    resource_version: str = ""
 
 
 NO_METADATA = Metadata()

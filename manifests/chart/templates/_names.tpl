@@ -51,3 +51,7 @@ namespace: {{ .Release.Namespace | quote }}
 {{- end }}
 {{- toYaml $config }}
 {{- end }}
+
+{{- define "shoot-admission.hasRecord" -}}
+oldObject != null && oldObject.metadata.?annotations[?'shoot-admission/reservations'].hasValue()
+{{- end }}

@@ -33,16 +33,37 @@ networking.resources.gardener.cloud/to-virtual-garden-kube-apiserver-tcp-443: al
 {{- end }}
 {{- end }}
 
+{{/*
+The configuration is part of the pod template, so each ReplicaSet keeps the one that it started with. From a shared
+ConfigMap, a bad upgrade would stop the old pods too, at their next start.
+*/}}
 {{- define "shoot-admission.podAnnotations" -}}
-checksum/config: {{ print (include "shoot-admission.config" .) .Values.eniLimits | sha256sum }}
+{{- if gt (add (len .Values.eniLimits) (len (include "shoot-admission.config" .))) 250000 }}
+{{- fail "config and eniLimits may have 250,000 bytes together; docs/formulas.md says how to shorten the limits" }}
+{{- end -}}
+shoot-admission/config.yaml: |
+  {{- include "shoot-admission.config" . | nindent 2 }}
+{{- with .Values.eniLimits }}
+shoot-admission/eni-limits.json: {{ toJson . }}
+{{- end }}
 {{- with .Values.podAnnotations }}
 {{ toYaml . }}
 {{- end }}
 {{- end }}
 
+{{- define "shoot-admission.configVolume" -}}
+- name: config
+  downwardAPI:
+    items:
+    {{- range compact (list "config.yaml" (empty .Values.eniLimits | ternary "" "eni-limits.json")) }}
+    - path: {{ . }}
+      fieldRef: {fieldPath: "metadata.annotations['shoot-admission/{{ . }}']"}
+    {{- end }}
+{{- end }}
+
 {{- define "shoot-admission.container" -}}
 {{- with .Values.image -}}
-image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
+image: "{{ required "image.repository is required: no image is published, so build one with `make image`" .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
 imagePullPolicy: {{ .pullPolicy }}
 {{- end }}
 securityContext:

@@ -1,4 +1,4 @@
-{{- /* In every topology: the pods mount it, and --config-map reads it where the Shoots are. */ -}}
+{{- /* For --config-map. The pods have a copy of their own. */ -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:

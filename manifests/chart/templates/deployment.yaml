@@ -106,8 +106,7 @@ spec:
         - {name: client-ca, mountPath: /etc/shoot-admission/client-ca, readOnly: true}
         {{- end }}
       volumes:
-      - name: config
-        configMap: {name: {{ .Values.name }}}
+      {{- include "shoot-admission.configVolume" . | nindent 6 }}
       # Keys pass through here on their way into OpenSSL, and must not reach a disk.
       - name: tmp
         emptyDir: {medium: Memory, sizeLimit: 16Mi}

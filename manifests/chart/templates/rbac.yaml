@@ -24,20 +24,11 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [cloudprofiles, namespacedcloudprofiles]
   verbs: [get, list, watch]
-{{- if $selfManaged }}
+{{- if or $selfManaged $extension }}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [{{ .Values.name }}]
-  verbs: [get, patch]
-{{- end }}
-{{- if $extension }}
-- apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [{{ .Values.name }}]
-  verbs: [get, update]
-- apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  verbs: [create]
+  verbs: [get, patch{{ if $extension }}, create, update{{ end }}]
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -65,11 +56,8 @@ rules:
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [{{ .Values.name }}-certificates]
-  verbs: [get, update]
-# RBAC cannot limit `create` to a name.
-- apiGroups: [""]
-  resources: [secrets]
-  verbs: [create]
+  # It is created by a server-side apply, which is a patch, and which `resourceNames` does limit.
+  verbs: [get, create, patch, update]
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -39,10 +39,7 @@ rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [shoot-admission-rollout]
-  verbs: [get, update]
-- apiGroups: [coordination.k8s.io]
-  resources: [leases]
-  verbs: [create]
+  verbs: [get, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -103,8 +100,7 @@ spec:
         - {name: garden, mountPath: {{ include "shoot-admission.gardenPath" . }}, readOnly: true}
         {{- end }}
       volumes:
-      - name: config
-        configMap: {name: {{ .Values.name }}}
+      {{- include "shoot-admission.configVolume" . | nindent 6 }}
       - name: tmp
         emptyDir: {medium: Memory, sizeLimit: 16Mi}
       {{- if eq $topology "runtime" }}

@@ -1,5 +1,6 @@
 {{- define "shoot-admission.configurationMetadata" -}}
 {{ include "shoot-admission.clusterMetadata" . }}
+  shoot-admission/namespace: {{ .Release.Namespace | quote }}
 {{- if and (eq .Values.certificates.mode "cert-manager") (eq (include "shoot-admission.topology" .) "single") }}
 annotations:
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ .Values.name }}
@@ -20,7 +21,7 @@ clientConfig:
   {{- else }}
   service: {name: {{ $values.name }}, namespace: {{ .root.Release.Namespace | quote }}, path: {{ .path }}, port: 443}
   {{- end }}
-{{- with $values.webhook.namespaceSelector }}
+{{- with .selector }}
 namespaceSelector: {{ toJson . }}
 {{- end }}
 rules:
@@ -41,7 +42,6 @@ rules:
 {{- range append (.root.Values.config.scopes | default list) .root.Values.config }}
 {{- $wide = or $wide (eq (dig "reservation" "mode" "" . | toString) "Recreate") }}
 {{- end -}}
-matchConditions:
 - name: something-that-is-read-changes
   expression: >-
     request.operation != 'UPDATE'
@@ -71,32 +71,63 @@ oldObject.metadata.?annotations[?'shoot-admission/reservations'].hasValue() && (
     != oldObject{{ $managed }})
 {{- end }}
 
+{{/* gardener-controller-manager, and the gardenlets of Seeds and of self-hosted Shoots (gardenletidentity). */}}
+{{- define "shoot-admission.isController" -}}
+request.userInfo.username == 'system:serviceaccount:kube-system:gardener-controller-manager'
+|| ['gardener.cloud:system:seed', 'gardener.cloud:system:shoot'].exists(role,
+request.userInfo.username.startsWith(role + ':') && (role + 's') in request.userInfo.?groups.orValue([]))
+{{- end }}
+
+{{/*
+One Shoot webhook, as two entries. Gardener's controllers send back what they read, and lose nothing without us:
+they fail open. Everyone else fails closed.
+*/}}
+{{- define "shoot-admission.shootWebhook" -}}
+{{- range $controllers := list false true }}
+- name: {{ $controllers | ternary "controllers." "" }}{{ $.name }}.shoot-admission.gardener.cloud
+  failurePolicy: {{ $controllers | ternary "Ignore" "Fail" }}
+  {{- if eq $.path "/mutate" }}
+  reinvocationPolicy: IfNeeded
+  {{- end }}
+  {{- include "shoot-admission.webhook" (merge (dict "resources" "shoots") $) | nindent 2 }}
+  matchConditions:
+  {{- include "shoot-admission.conditions" $ | nindent 2 }}
+  - name: {{ $controllers | ternary "from-a-controller" "from-anyone-else" }}
+    expression: >-
+      {{- printf ($controllers | ternary "%s" "!(%s)") (include "shoot-admission.isController" $) | nindent 6 }}
+  {{- with $.only }}
+  - {{ toJson . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
 {{- define "shoot-admission.configurations" -}}
+{{- $selector := .Values.webhook.namespaceSelector }}
+{{- $hasRecord := include "shoot-admission.hasRecord" . }}
+{{- $mutator := dict "root" . "path" "/mutate" "annotations" (list "reservations" "refresh" "rollout" "hold") "also" (include "shoot-admission.manifestChanges" .) -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   {{- include "shoot-admission.configurationMetadata" . | nindent 2 }}
 webhooks:
-- name: reservations.shoot-admission.gardener.cloud
-  # Ignore would let an update drop the injected values during an outage, and so replace nodes.
-  failurePolicy: Fail
-  reinvocationPolicy: IfNeeded
-  {{- include "shoot-admission.webhook" (dict "root" . "path" "/mutate" "resources" "shoots") | nindent 2 }}
-  {{- include "shoot-admission.conditions" (dict "root" . "annotations" (list "reservations" "refresh" "rollout" "hold") "also" (include "shoot-admission.manifestChanges" .)) | nindent 2 }}
+{{- if $selector }}
+{{- /* A Shoot with a record needs the mutator to keep its values, in whichever namespace it is. */}}
+{{- include "shoot-admission.shootWebhook" (merge (dict "name" "reservations" "only" (dict "name" "has-a-record" "expression" $hasRecord)) $mutator) }}
+{{- include "shoot-admission.shootWebhook" (merge (dict "name" "selected" "selector" $selector "only" (dict "name" "has-no-record" "expression" (printf "!(%s)" $hasRecord))) $mutator) }}
+{{- else }}
+{{- include "shoot-admission.shootWebhook" (merge (dict "name" "reservations") $mutator) }}
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "shoot-admission.configurationMetadata" . | nindent 2 }}
 webhooks:
-- name: shoots.shoot-admission.gardener.cloud
-  failurePolicy: Fail
-  {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "resources" "shoots") | nindent 2 }}
-  {{- include "shoot-admission.conditions" (dict "root" . "annotations" (list "ha")) | nindent 2 }}
+{{- include "shoot-admission.shootWebhook" (dict "root" . "name" "shoots" "path" "/validate" "selector" $selector "annotations" (list "ha")) }}
 - name: profiles.shoot-admission.gardener.cloud
   # An unreadable override that slips through is skipped, so profiles need not wait for the webhook.
   failurePolicy: Ignore
-  {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "resources" "cloudprofiles, namespacedcloudprofiles") | nindent 2 }}
+  {{- include "shoot-admission.webhook" (dict "root" . "path" "/validate" "selector" $selector "resources" "cloudprofiles, namespacedcloudprofiles") | nindent 2 }}
 {{- end }}
 
 {{- if eq (include "shoot-admission.extension" .) "garden" }}

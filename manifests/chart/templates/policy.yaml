@@ -1,0 +1,64 @@
+{{- /*
+Runs in the API server, so it still holds when the webhook is gone. CEL cannot parse JSON, hence the patterns:
+they follow the record's encoding in webhook/model/record.py.
+*/ -}}
+{{- define "shoot-admission.keptMetadata" -}}
+{{ include "shoot-admission.clusterMetadata" . }}
+annotations:
+  helm.sh/resource-policy: keep
+  resources.gardener.cloud/keep-object: "true"
+{{- end }}
+
+{{- if ne (include "shoot-admission.topology" .) "runtime" }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "shoot-admission.keptMetadata" . | nindent 2 }}
+spec:
+  # Hundreds of pools can use up CEL's budget before the search has ended, and that must not lock their Shoot.
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [core.gardener.cloud]
+      apiVersions: [v1beta1]
+      operations: [UPDATE]
+      resources: [shoots]
+  matchConditions:
+  - name: has-a-record
+    expression: {{ include "shoot-admission.hasRecord" . }}
+  - name: its-pools-change
+    expression: object.?spec.?provider.?workers != oldObject.?spec.?provider.?workers
+  # Whenever the mutator lets a reserved value go, it writes the stored Shoot's resource version into the record.
+  - name: not-released-by-the-mutator
+    expression: >-
+      !object.metadata.?annotations[?'shoot-admission/reservations'].orValue('')
+      .contains('"released":"' + oldObject.metadata.resourceVersion + '"')
+  variables:
+  - name: record
+    expression: oldObject.metadata.annotations['shoot-admission/reservations']
+  validations:
+  # A pool with another machine type gets new nodes anyway, which its old values would not suit.
+  - expression: >-
+      !object.spec.provider.?workers.orValue([]).exists(pool, oldObject.spec.provider.workers.exists(stored,
+      stored.name == pool.name && stored.?machine.?type == pool.?machine.?type
+      && stored.?kubernetes.?kubelet.?kubeReserved.orValue({}).exists(key,
+      (pool.?kubernetes.?kubelet.hasValue()
+      ? !pool.kubernetes.kubelet.?kubeReserved[?key].hasValue()
+      : object.spec.?kubernetes.?kubelet.?kubeReserved[?key] != stored.kubernetes.kubelet.?kubeReserved[?key])
+      && variables.record.matches('^[{]"v":1,.*"' + pool.name + '":[{]"type":[^{]*"owned":[{][^}]*"' + key + '":'))))
+    # Controllers retry a 403, and so go on by themselves if the webhook comes back.
+    reason: Forbidden
+    messageExpression: >-
+      'this update drops a kubeReserved that shoot-admission wrote into a worker pool, and its webhook is not there to
+      put it back, so the nodes would be replaced. Send the kubernetes.kubelet of each pool along, as it is stored.
+      Or, to accept the replacement, remove the record first: kubectl -n ' + request.namespace
+      + ' annotate shoot ' + request.name + ' shoot-admission/reservations-'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "shoot-admission.keptMetadata" . | nindent 2 }}
+spec:
+  policyName: {{ .Values.name }}
+  validationActions: [Deny]
+{{- end }}
