@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dev import ROOT
+from dev import ROOT, gardener
 from dev.programs import CONTROL_PLANE
 
 WITHOUT_PROGRAMS = (
@@ -52,7 +52,7 @@ def test_the_playground_works_until_ctrl_c_and_leaves_nothing(programs):
             children = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
         finally:
             demo.send_signal(signal.SIGINT)
-    assert (demo.returncode, len(children), kubeconfig.parent.exists()) == (0, 3, False)
+    assert (demo.returncode, len(children), kubeconfig.parent.exists()) == (0, 3 + bool(gardener.API_SERVER), False)
     for child in children:
         with pytest.raises(ProcessLookupError):
             os.kill(int(child), 0)

@@ -134,7 +134,8 @@ def test_what_the_mutator_withdraws_passes(landscape, verb, name, change):
     name = f"{name}-{verb}"
     assert reserved(landscape.stored("apply", real_shoot(name=name, kubernetes=OLDER))) == LARGE
     first, again = (landscape.stored(verb, real_shoot(name=name, **change)) for _ in range(2))
-    assert (block(first), again["metadata"]["resourceVersion"]) == (None, first["metadata"]["resourceVersion"])
+    assert (block(first), again["spec"]) == (None, first["spec"])
+    assert again["metadata"]["annotations"][RECORD] == first["metadata"]["annotations"][RECORD]
 
 
 def test_a_shoot_with_a_record_is_served_whatever_the_selector_says(landscape):
