@@ -29,6 +29,7 @@ webhooks:
       || object.metadata.?annotations[?'shoot-admission/refresh'] != oldObject.metadata.?annotations[?'shoot-admission/refresh']
       || object.metadata.?annotations[?'shoot-admission/rollout'] != oldObject.metadata.?annotations[?'shoot-admission/rollout']
       || object.metadata.?annotations[?'shoot-admission/hold'] != oldObject.metadata.?annotations[?'shoot-admission/hold']
+      || object.metadata.?annotations[?'shoot-admission/released'] != oldObject.metadata.?annotations[?'shoot-admission/released']
       || object.?spec.?cloudProfile != oldObject.?spec.?cloudProfile
       || object.?spec.?cloudProfileName != oldObject.?spec.?cloudProfileName
       || object.?spec.?region != oldObject.?spec.?region
@@ -79,6 +80,7 @@ webhooks:
       || object.metadata.?annotations[?'shoot-admission/refresh'] != oldObject.metadata.?annotations[?'shoot-admission/refresh']
       || object.metadata.?annotations[?'shoot-admission/rollout'] != oldObject.metadata.?annotations[?'shoot-admission/rollout']
       || object.metadata.?annotations[?'shoot-admission/hold'] != oldObject.metadata.?annotations[?'shoot-admission/hold']
+      || object.metadata.?annotations[?'shoot-admission/released'] != oldObject.metadata.?annotations[?'shoot-admission/released']
       || object.?spec.?cloudProfile != oldObject.?spec.?cloudProfile
       || object.?spec.?cloudProfileName != oldObject.?spec.?cloudProfileName
       || object.?spec.?region != oldObject.?spec.?region

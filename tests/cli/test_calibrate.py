@@ -220,7 +220,14 @@ def test_from_a_real_prometheus(run, calibrate, programs, tmp_path, labels):
 
 
 @pytest.mark.parametrize(
-    "url", ["http://me:hunter2@{}", "http://me:hunter2/x@{}", "http://me:hunter2@x@{}", "me:hunter2@{}"]
+    "url",
+    [
+        "http://me:hunter2@{}",
+        "http://me:hunter2/x@{}",
+        "http://me:hunter2@x@{}",
+        "me:hunter2@{}",
+        "http://{}/?token=hunter2",
+    ],
 )
 def test_no_error_shows_the_password_of_a_prometheus_url(run, url):
     shown = run(f"{CALIBRATE} --prometheus {url.format(f'{LOOPBACK}:{free_port()}')}", status=2).output

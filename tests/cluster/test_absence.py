@@ -12,6 +12,7 @@ from dev.process import LOOPBACK, wait_for
 from dev.webhook import Webhook
 from tests.support.chart import NAME, Helm
 from tests.support.objects import LARGE, RECORD, REFRESH, ROLLOUT, block, pool, real_shoot, reserved, workers
+from tests.support.policy import RELEASED
 from tests.support.relay import Relay
 
 CONFIG = {
@@ -135,7 +136,31 @@ def test_what_the_mutator_withdraws_passes(landscape, verb, name, change):
     assert reserved(landscape.stored("apply", real_shoot(name=name, kubernetes=OLDER))) == LARGE
     first, again = (landscape.stored(verb, real_shoot(name=name, **change)) for _ in range(2))
     assert (block(first), again["spec"]) == (None, first["spec"])
-    assert again["metadata"]["annotations"][RECORD] == first["metadata"]["annotations"][RECORD]
+    assert again["metadata"]["annotations"] == first["metadata"]["annotations"]
+    later = landscape.stored(verb, real_shoot(pool(maximum=4), name=name, **change))
+    assert RELEASED not in later["metadata"].get("annotations", {})
+
+
+def test_so_does_what_it_lets_go_beside_an_unreadable_record(landscape):
+    level, own = {"kubeReserved": {"ephemeralStorage": "1Gi"}}, pool(kubelet={"registryBurst": 1})
+    stored = landscape.stored("create", real_shoot(own, name="damaged", kubelet=level))
+    with landscape.uninstalled():
+        stored["metadata"]["annotations"][RECORD] = stored["metadata"]["annotations"][RECORD].replace("formula", "new")
+        landscape.stored("replace", stored)
+    landscape.install()
+    wait_for(landscape.mutates, "the webhook")
+    assert "unreadable" in (done := landscape.send("replace", real_shoot(own, name="damaged"))).stderr
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("copied", [{"cpuManagerPolicy": "static"}, {"evictionHard": {"nodeFSAvailable": "6%"}}])
+def test_the_reservation_alone_is_not_enough_to_send_along(landscape, copied):
+    name = next(iter(copied)).lower()[:8]
+    landscape.stored("create", real_shoot(name=name, kubelet=copied))
+    with landscape.uninstalled():
+        blocks = {"kubeReserved": LARGE}, {"kubeReserved": LARGE, **copied}
+        sent = (real_shoot(pool(kubelet=each), name=name, kubelet=copied) for each in blocks)
+        assert list(map(landscape.refuses, sent)) == [True, False]
 
 
 def test_a_shoot_with_a_record_is_served_whatever_the_selector_says(landscape):

@@ -143,6 +143,17 @@ def test_bad_values_are_refused(values):
         render_chart(f"--set={values}")
 
 
+def test_a_configuration_that_no_pod_template_holds_is_refused(tmp_path):
+    (tmp_path / "eni").write_text("x" * 250_001)
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        render_chart(f"--set-file=eniLimits={tmp_path / 'eni'}")
+    assert "250,000 bytes" in refusal.value.stderr
+
+
+def test_it_renders_with_the_values_of_the_release_before():
+    assert render_chart("--set=networkPolicy=null") == render_chart()
+
+
 def test_gardeners_two_clusters():
     garden, runtime = objects("--set=topology=garden"), objects(RUNTIME)
     assert garden.keys() & runtime.keys() == {("ConfigMap", "shoot-admission")}

@@ -17,7 +17,12 @@ from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
 from dev.webhook import COMMAND, Webhook
 from tests.support.objects import HOLD, RECORD, ROLLOUT, STATIC, block, pool, reserved, shoot, workers
 
-CONFIG = "{featureGates: {KubeReservedDefaults: true}, reservation: {replaceGardenerDefault: true}}"
+CONFIG = """
+featureGates: {KubeReservedDefaults: true}
+reservation: {replaceGardenerDefault: true}
+scopes:
+- {match: {selector: deployed-mode=Recreate}, reservation: {mode: Recreate}}
+"""
 MAX_SHOOTS, MAX_NODES = 60, 420
 LEASE = ("-n", "shoot-admission", "lease/shoot-admission-rollout")
 
@@ -300,7 +305,7 @@ def test_the_lease_is_beside_the_deployed_configuration(fleet):
     assert "give --config-map or --lease-namespace" in refused.stderr
 
 
-@pytest.mark.parametrize("fault", [{"state": "Failed"}, {"healthy": False}])
+@pytest.mark.parametrize("fault", [{"state": "Failed"}, {"healthy": False}, {"state": "Error"}])
 def test_a_failure_stands_until_the_shoot_is_awake_and_healthy(fleet, fault):
     def hibernate(enabled):
         patch = json.dumps({"spec": {"hibernation": {"enabled": enabled}}})
@@ -313,7 +318,10 @@ def test_a_failure_stands_until_the_shoot_is_awake_and_healthy(fleet, fault):
     fleet.store([older("canary"), older("production", purpose="production")])
     assert fleet.states("--apply", "--max-shoots=1")["canary"] == "started"
     fleet.reconcile(**fault)
-    assert is_halted("--apply")
+    if fault.get("state") == "Error":
+        assert fleet.states("--apply", "--max-shoots=1") == {"canary": "rolling", "production": "waiting"}
+    else:
+        assert is_halted("--apply")
     hibernate(True)
     fleet.reconcile()
     assert fleet.rollout("--apply", "-n", "elsewhere") == {}
@@ -342,15 +350,34 @@ def test_a_withdrawal_is_refused_where_the_mode_would_undo_it(fleet, tmp_path):
     assert fleet.states("--withdraw", "--apply", f"--config={config}") == {"auto": "waiting", "other": "started"}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_during_a_pass_ends_it_quietly(fleet, stop):
-    fleet.store([older(f"s{index}", annotations={HOLD: "true"}) for index in range(40)])
-    for attempt in range(3):
-        log = fleet.plane.folder / f"stopped-{stop}-{attempt}.log"
-        with Process([*COMMAND, "rollout", *fleet.flags, "--apply", "--every=1s"], log) as running:
-            wait_for(
-                lambda: fleet.plane.kubectl("get", *LEASE, "-o=jsonpath={.spec.holderIdentity}", check=False).stdout,
-                "it",
-            )
+def test_a_signal_during_a_pass_ends_it_quietly(fleet):
+    """There is more than a page, so the next one is being read."""
+
+    def holder():
+        return fleet.plane.kubectl("get", *LEASE, "-o=jsonpath={.spec.holderIdentity}", check=False).stdout
+
+    for index in range(260):
+        assert fleet.plane.request("POST", SHOOTS, older(f"s{index}"))[0] == 201
+    for attempt, stop in enumerate([signal.SIGTERM, signal.SIGTERM, signal.SIGINT]):
+        log = fleet.plane.folder / f"stopped-{attempt}.log"
+        command = ["sh", "-c", 'exec "$@" >/dev/null', "rollout", *COMMAND, "rollout", "--apply", "--every=1s"]
+        with Process([*command, *fleet.flags], log) as running:
+            wait_for(holder, "the Lease")
             running.popen.send_signal(stop)
-            assert (running.popen.wait(20), "Traceback" in log.read_text()) == (0, False)
+            assert (running.popen.wait(20), log.read_text(), holder()) == (0, "", "")
+
+
+def test_a_shoot_that_had_failed_before_is_not_started_in_its_sleep(fleet):
+    fleet.store([older("s", hibernation={"enabled": True})])
+    gardenlet.reconcile(fleet.plane, fleet.shoots()["s"], state="Failed")
+    assert fleet.states("--apply") == {"s": "waiting"}
+
+
+def test_nor_does_it_withdraw_where_only_the_webhook_knows_that_mode(fleet, tmp_path):
+    fleet.store([older("s")])
+    fleet.rollout("--apply")
+    fleet.reconcile()
+    fleet.plane.kubectl("label", "shoot/s", "deployed-mode=Recreate")
+    (stale := tmp_path / "config.yaml").write_text("reservation: {mode: Withdraw}")
+    line = fleet.rollout("--withdraw", "--apply", f"--config={stale}")["s"]
+    assert (line["state"], "mode Recreate would take" in line["reason"]) == ("waiting", True)

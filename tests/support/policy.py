@@ -1,9 +1,9 @@
 """The simulated Shoot behind the chart's ValidatingAdmissionPolicy. `tests/cluster` runs the real one."""
 
-import json
-
 from tests.support.garden import Garden
-from tests.support.objects import RECORD, reserved, workers
+from tests.support.objects import RECORD, block, workers
+
+RELEASED = "shoot-admission/released"
 
 
 class Guarded(Garden):
@@ -17,18 +17,15 @@ class Guarded(Garden):
         self.version += 1
         self.stored = stored | {"metadata": stored["metadata"] | {"resourceVersion": str(self.version)}}
         mutated, self.stored = super()._mutated(incoming), stored
-        released = f'"released":"{self.version}"' in mutated["metadata"].get("annotations", {}).get(RECORD, "")
-        assert released or not list(lost_values(mutated, stored))
+        if mutated["metadata"].get("annotations", {}).get(RELEASED) != str(self.version):
+            assert not list(lost_settings(mutated, stored))
         return mutated
 
 
-def lost_values(new, old):
-    try:
-        record = json.loads(old["metadata"]["annotations"][RECORD])
-    except (KeyError, ValueError):
-        return
-    for section in ("pools", "undo") if isinstance(record, dict) and record.get("v") == 1 else ():
-        for name in workers(new).keys() & workers(old).keys() & set(record.get(section, ())):
-            if workers(new)[name]["machine"]["type"] == workers(old)[name]["machine"]["type"]:
-                gone = (reserved(old, name) or {}).keys() - (reserved(new, name) or {}).keys()
-                yield from gone & record[section][name].get("owned", {}).keys()
+def lost_settings(new, old):
+    """More than the policy looks for: it asks the record whose they are."""
+    for name in workers(new).keys() & workers(old).keys() if RECORD in old["metadata"].get("annotations", {}) else ():
+        if workers(new)[name]["machine"]["type"] == workers(old)[name]["machine"]["type"]:
+            before, after = (block(each, name) or {} for each in (old, new))
+            for section in ("kubeReserved", "evictionHard"):
+                yield from before.get(section, {}).keys() - after.get(section, {}).keys()

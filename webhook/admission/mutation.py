@@ -9,14 +9,15 @@ import msgspec
 
 from webhook.admission.limits import restored_blocks
 from webhook.admission.ownership.plan import Plan
+from webhook.admission.ownership.release import release_mark
 from webhook.admission.ownership.update import Update, gated_keys
 from webhook.admission.ownership.warnings import about
-from webhook.admission.patch import Operation, set_annotation, set_blocks
+from webhook.admission.patch import Operation, set_annotations, set_blocks
 from webhook.admission.submission import Limit, Submission
 from webhook.admission.work import TooMuchWorkError, Work
 from webhook.model.config import Config, Mode
 from webhook.model.keys import NO_KEYS
-from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, Owned
+from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, RELEASED_ANNOTATION, Owned
 from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
@@ -72,7 +73,8 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     operations = list(
         set_blocks(shoot, [(each.pool.index, each.block.settings if each.block else None) for each in plan.pools])
     )
-    operations += set_annotation(shoot, RECORD_ANNOTATION, plan.record_text)
+    annotations = {RECORD_ANNOTATION: plan.record_text, RELEASED_ANNOTATION: release_mark(update, plan.pools)}
+    operations += set_annotations(shoot, annotations)
     warnings, injections = list(about(update, plan.pools)), _injections(plan)
     if mode is Mode.OFF and gated:
         warnings += _would_write(Update(submission, config, gated, today), update.work)
@@ -98,7 +100,7 @@ def _beyond(limit: Limit, submission: Submission) -> Mutation:
     if not limit.stored or old is None or shoot.oversize or old.oversize:
         return Mutation(limit=limit)
     operations = list(set_blocks(shoot, restored_blocks(shoot, old)))
-    operations += set_annotation(shoot, RECORD_ANNOTATION, old.metadata.annotations.get(RECORD_ANNOTATION))
+    operations += set_annotations(shoot, {RECORD_ANNOTATION: old.metadata.annotations.get(RECORD_ANNOTATION)})
     return Mutation(operations, limit=limit)
 
 

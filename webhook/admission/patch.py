@@ -1,6 +1,6 @@
 """JSON Patch operations, built for the few places that we write instead of by diffing whole Shoots."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from webhook.model.settings import Settings
@@ -28,18 +28,18 @@ def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Settings | None]]) -> I
             yield from _changes(f"{path}/kubelet", kubernetes.kubelet.settings, block)
 
 
-def set_annotation(shoot: Shoot, key: str, value: str | None) -> Iterator[Operation]:
+def set_annotations(shoot: Shoot, values: Mapping[str, str | None]) -> Iterator[Operation]:
+    """None removes one."""
     annotations = shoot.metadata.annotations
-    if annotations.get(key) == value:
-        return
-    if value is None:
-        yield _remove(f"/metadata/annotations/{_escape(key)}")
-    elif annotations:
-        yield _add(f"/metadata/annotations/{_escape(key)}", value)
-    elif shoot.metadata is not NO_METADATA:
-        yield _add("/metadata/annotations", {key: value})
-    else:
-        yield _add("/metadata", {"annotations": {key: value}})
+    changes = {key: value for key, value in values.items() if annotations.get(key) != value}
+    if annotations:
+        for key, value in changes.items():
+            path = f"/metadata/annotations/{_escape(key)}"
+            yield _remove(path) if value is None else _add(path, value)
+    elif changes and shoot.metadata is NO_METADATA:
+        yield _add("/metadata", {"annotations": changes})
+    elif changes:
+        yield _add("/metadata/annotations", changes)
 
 
 def _changes(path: str, before: Settings, after: Settings) -> Iterator[Operation]:

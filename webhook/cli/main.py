@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from webhook import __version__
+from webhook.cli.interruption import StoppedError
 from webhook.cli.render.terminal import EXIT_BAD_INPUT, complain
 from webhook.model.bulk import allow_deep_nesting
 from webhook.model.errors import InputError
@@ -44,7 +45,7 @@ class _Commands(click.Group):
         except OSError as error:
             complain(InputError(str(error)))
             ctx.exit(EXIT_BAD_INPUT)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, StoppedError):
             ctx.exit(_EXIT_INTERRUPTED)
 
 

@@ -1,11 +1,12 @@
 """One pass of `rollout` over a cluster."""
 
-import signal
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from webhook.admission.ownership.warnings import TAKES_THEM_AGAIN
 from webhook.cli.input.sources import Sources
+from webhook.cli.interruption import Interruption
 from webhook.cli.render.terminal import note
 from webhook.cluster.api import FIELD_MANAGER, MERGE_PATCH, ApiError
 from webhook.cluster.lease import Lease
@@ -40,22 +41,6 @@ class Report:
         return {state: counts[state] for state in State}
 
 
-class Interruption:
-    """A signal is only noted. Raised from its handler, it could tear the event loop apart at any line."""
-
-    def __init__(self) -> None:
-        self._noted = False
-        for each in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(each, self._note)
-
-    def _note(self, *_: object) -> None:
-        self._noted = True
-
-    def check(self) -> None:
-        if self._noted:
-            raise KeyboardInterrupt
-
-
 @dataclass(slots=True)
 class Run:
     """What the passes of one command share."""
@@ -82,15 +67,15 @@ class Pass:
 
     def run(self) -> Report:
         report, assessments = Report(), []
-        earlier, namespace = self._earlier_failures(), self._choice.namespace
-        failures = {each for each in earlier if namespace not in ("", each.partition("/")[0])}
+        earlier, namespace = self._earlier_trouble(), self._choice.namespace
+        trouble = {key: state for key, state in earlier.items() if namespace not in ("", key.partition("/")[0])}
         # Budgets and failures are those of the namespace or cluster, whichever Shoots this pass may start.
         for shoot in self._garden.shoots(namespace):
             self._run.go_on()
             subject = self._subject(shoot)
-            found = subject.assess(has_failed=subject.identity in earlier)
-            if found.progress is Progress.FAILED:
-                failures.add(subject.identity)
+            found = subject.assess(earlier.get(subject.identity))
+            if found.is_in_trouble:
+                trouble[subject.identity] = found.progress
             if self._choice.includes(shoot, subject.lifecycle):
                 pools = subject.standings()
                 report.adoption.update(pool.adoption for pool in pools)
@@ -100,18 +85,18 @@ class Pass:
             if found.tasks or found.blocked or found.progress is not Progress.DONE:
                 assessments.append(found)
         if self._run.lease:
-            self._garden.wait(self._run.lease.remember(failures))
+            self._garden.wait(self._run.lease.remember(trouble))
         wave = Wave(self._run.goal, assessments)
         report.lines = list(wave.run(self._start))
         report.failures, report.halted = [f"{each.namespace}/{each.name}" for each in wave.failures], wave.halted
         report.shoots_in_flight, report.nodes_in_flight = wave.shoots, wave.nodes
         return report
 
-    def _earlier_failures(self) -> set[str]:
-        found = self._garden.attempt(self._run.lease.failures()) if self._run.lease else set()
+    def _earlier_trouble(self) -> dict[str, str]:
+        found = self._garden.attempt(self._run.lease.trouble()) if self._run.lease else {}
         if isinstance(found, ApiError):
             note(f"failures that earlier passes saw are left out: {found}")
-            return set()
+            return {}
         return found
 
     def _start(self, listed: Assessment, tasks: list[Task]) -> Line:
@@ -146,6 +131,8 @@ class Pass:
         tried = self._garden.attempt(api.exchange("PATCH", path, patch, {"dryRun": "All"}, MERGE_PATCH))
         if isinstance(tried, ApiError):
             return None if tried.status == 409 else line._replace(reason=f"its dry run failed: {tried}")
+        if objection := next((each for each in tried.warnings if each.endswith(TAKES_THEM_AGAIN)), None):
+            return line._replace(reason=f"the webhook's {objection}")  # It runs with another configuration than ours.
         if difference := subject.difference(preview, ticket, Shoot.parse(tried.body)):
             return line._replace(reason=difference)
 

@@ -147,7 +147,8 @@ class Api:
                 yield response
         except (aiohttp.ClientError, OSError) as error:
             cause = shorten(str(error) or type(error).__name__, 200)
-            raise ApiError(0, f"cannot reach the API server at {self._configuration.host}: {cause}") from None
+            message = f"cannot reach the API server at {self._configuration.host}: {cause}"
+            raise ApiError(0, re.sub(r"(?<=://)\S*@", "", message)) from None  # Without a URL's password.
 
     async def _send(
         self, method: str, path: str, query: Mapping[str, Any], body: Any, patch: str

@@ -1,10 +1,11 @@
-"""A Lease that keeps a second run out, and remembers the failures, where no project member can write."""
+"""A Lease that keeps a second run out, and remembers the Shoots in trouble, where no project member can write."""
 
 import asyncio
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
@@ -16,8 +17,8 @@ from webhook.model.text import quote
 
 NAME = "shoot-admission-rollout"
 DURATION_SECONDS, RENEW_SECONDS = 15, 2
-_FAILURES = "shoot-admission/failures"
-_MAX_FAILURES = 1000
+_TROUBLE = "shoot-admission/trouble"
+_MAX_REMEMBERED = 1000
 """They must fit into an annotation."""
 _CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 _NAMESPACE_LABEL = "shoot-admission/namespace"
@@ -37,7 +38,7 @@ class Lease:
         self._held: dict[str, Any] | None = None
         self._renewed_at = 0.0
 
-    async def acquire(self) -> None:
+    async def acquire(self, meanwhile: Callable[[], None]) -> None:
         """A run that was killed stops renewing, so we wait for its time to run out. One that renews keeps us out."""
         first = found = await self._read()
         deadline = time.monotonic() + DURATION_SECONDS + 1
@@ -45,6 +46,7 @@ class Lease:
             if found != first or time.monotonic() > deadline:
                 raise self._held_by(found["spec"]["holderIdentity"])
             await asyncio.sleep(0.5)
+            meanwhile()
             found = await self._read()
         await self._write(found, self._identity)
 
@@ -58,14 +60,15 @@ class Lease:
             raise self._held_by("another run")
         await self._write(self._held, self._identity)
 
-    async def failures(self) -> set[str]:
+    async def trouble(self) -> dict[str, str]:
+        """For each Shoot, the state in which a pass has last seen it."""
         annotations = (self._held or await self._read()).get("metadata", {}).get("annotations", {})
-        return set(annotations.get(_FAILURES, "").split())
+        return dict(each.partition("=")[::2] for each in annotations.get(_TROUBLE, "").split())
 
-    async def remember(self, failures: set[str]) -> None:
-        if self._held and failures != await self.failures():
-            annotations = self._held["metadata"].setdefault("annotations", {})
-            annotations[_FAILURES] = "\n".join(sorted(failures)[:_MAX_FAILURES])
+    async def remember(self, trouble: dict[str, str]) -> None:
+        if self._held and trouble != await self.trouble():
+            lines = sorted(f"{shoot}={state}" for shoot, state in trouble.items())[:_MAX_REMEMBERED]
+            self._held["metadata"].setdefault("annotations", {})[_TROUBLE] = "\n".join(lines)
             await self.renew()
 
     async def release(self) -> None:
@@ -78,14 +81,14 @@ class Lease:
         spec = lease.get("spec") or {}
         if spec.get("holderIdentity") in (None, "", self._identity) or not spec.get("renewTime"):
             return False
-        age = datetime.now(UTC) - datetime.fromisoformat(spec["renewTime"])
+        age = self._api.clock.now() - datetime.fromisoformat(spec["renewTime"])
         return age < timedelta(seconds=spec.get("leaseDurationSeconds", 0))
 
     async def _read(self) -> dict[str, Any]:
         return msgspec.json.decode(await self._api.find(self._path) or b"{}", type=dict[str, Any])
 
     async def _write(self, lease: dict[str, Any], holder: str) -> None:
-        renewed = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+        renewed = f"{self._api.clock.now():%Y-%m-%dT%H:%M:%S.%fZ}"
         spec = {"holderIdentity": holder, "leaseDurationSeconds": DURATION_SECONDS, "renewTime": renewed}
         body = {
             "apiVersion": "coordination.k8s.io/v1",

@@ -14,7 +14,8 @@ RECORD_ANNOTATION = "shoot-admission/reservations"
 REFRESH_ANNOTATION = "shoot-admission/refresh"
 ROLLOUT_ANNOTATION = "shoot-admission/rollout"
 HOLD_ANNOTATION = "shoot-admission/hold"
-OUR_ANNOTATIONS = (RECORD_ANNOTATION, REFRESH_ANNOTATION, ROLLOUT_ANNOTATION, HOLD_ANNOTATION)
+RELEASED_ANNOTATION = "shoot-admission/released"
+OUR_ANNOTATIONS = (RECORD_ANNOTATION, REFRESH_ANNOTATION, ROLLOUT_ANNOTATION, HOLD_ANNOTATION, RELEASED_ANNOTATION)
 
 
 class Source(StrEnum):
@@ -82,8 +83,6 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     undo: dict[str, Entry] = {}
     """What pools had before a rollout refreshed them."""
     undone: tuple[str, ...] = ()
-    released: str = ""
-    """The resource version that a reserved value was last taken from. It shows the chart's policy that we did that."""
 
     def running_at(self, generation: int) -> dict[str, Running]:
         return self.running if generation == self.generation else {}

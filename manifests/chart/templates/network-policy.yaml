@@ -1,4 +1,4 @@
-{{- if and .Values.networkPolicy.from (eq (include "shoot-admission.topology" .) "single") }}
+{{- if and (.Values.networkPolicy).from (eq (include "shoot-admission.topology" .) "single") }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -9,6 +9,12 @@ annotations:
   resources.gardener.cloud/keep-object: "true"
 {{- end }}
 
+{{- /* Opens two brackets. A pool with another machine type gets new nodes anyway, which its old values would not suit. */}}
+{{- define "shoot-admission.somePool" -}}
+object.spec.provider.?workers.orValue([]).exists(pool, oldObject.spec.provider.workers.exists(stored,
+      stored.name == pool.name && stored.?machine.?type == pool.?machine.?type
+{{- end }}
+
 {{- if ne (include "shoot-admission.topology" .) "runtime" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -28,19 +34,22 @@ spec:
     expression: {{ include "shoot-admission.hasRecord" . }}
   - name: its-pools-change
     expression: object.?spec.?provider.?workers != oldObject.?spec.?provider.?workers
-  # Whenever the mutator lets a reserved value go, it writes the stored Shoot's resource version into the record.
   - name: not-released-by-the-mutator
     expression: >-
-      !object.metadata.?annotations[?'shoot-admission/reservations'].orValue('')
-      .contains('"released":"' + oldObject.metadata.resourceVersion + '"')
+      object.metadata.?annotations[?'shoot-admission/released'].orValue('') != oldObject.metadata.resourceVersion
   variables:
   - name: record
     expression: oldObject.metadata.annotations['shoot-admission/reservations']
+  - name: advice
+    expression: >-
+      'this update drops kubelet settings that shoot-admission wrote into a worker pool, and its webhook is not there to
+      put them back, so the nodes would be replaced. Send the kubernetes.kubelet of each pool along, as it is stored.
+      Or, to accept the replacement, remove the record first: kubectl -n ' + request.namespace
+      + ' annotate shoot ' + request.name + ' shoot-admission/reservations-'
   validations:
-  # A pool with another machine type gets new nodes anyway, which its old values would not suit.
+  # An owned key of kubeReserved goes, and the pool does not inherit the same value in its place.
   - expression: >-
-      !object.spec.provider.?workers.orValue([]).exists(pool, oldObject.spec.provider.workers.exists(stored,
-      stored.name == pool.name && stored.?machine.?type == pool.?machine.?type
+      !{{ include "shoot-admission.somePool" . }}
       && stored.?kubernetes.?kubelet.?kubeReserved.orValue({}).exists(key,
       (pool.?kubernetes.?kubelet.hasValue()
       ? !pool.kubernetes.kubelet.?kubeReserved[?key].hasValue()
@@ -48,11 +57,17 @@ spec:
       && variables.record.matches('^[{]"v":1,.*"' + pool.name + '":[{]"type":[^{]*"owned":[{][^}]*"' + key + '":'))))
     # Controllers retry a 403, and so go on by themselves if the webhook comes back.
     reason: Forbidden
-    messageExpression: >-
-      'this update drops a kubeReserved that shoot-admission wrote into a worker pool, and its webhook is not there to
-      put it back, so the nodes would be replaced. Send the kubernetes.kubelet of each pool along, as it is stored.
-      Or, to accept the replacement, remove the record first: kubectl -n ' + request.namespace
-      + ' annotate shoot ' + request.name + ' shoot-admission/reservations-'
+    messageExpression: variables.advice
+  # A created block stays, without a copy of the Shoot's settings that its nodes depend on.
+  - expression: >-
+      !{{ include "shoot-admission.somePool" . }}
+      && pool.?kubernetes.?kubelet.hasValue() && stored.?kubernetes.?kubelet.hasValue()
+      && (has(stored.kubernetes.kubelet.cpuManagerPolicy) && !has(pool.kubernetes.kubelet.cpuManagerPolicy)
+      || stored.kubernetes.kubelet.?evictionHard.orValue({}).exists(key,
+      !pool.kubernetes.kubelet.?evictionHard[?key].hasValue()))
+      && variables.record.matches('^[{]"v":1,.*"' + pool.name + '":[{]"type":"[^"]*","created":true')))
+    reason: Forbidden
+    messageExpression: variables.advice
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -104,7 +104,7 @@ they fail open. Everyone else fails closed.
 {{- define "shoot-admission.configurations" -}}
 {{- $selector := .Values.webhook.namespaceSelector }}
 {{- $hasRecord := include "shoot-admission.hasRecord" . }}
-{{- $mutator := dict "root" . "path" "/mutate" "annotations" (list "reservations" "refresh" "rollout" "hold") "also" (include "shoot-admission.manifestChanges" .) -}}
+{{- $mutator := dict "root" . "path" "/mutate" "annotations" (list "reservations" "refresh" "rollout" "hold" "released") "also" (include "shoot-admission.manifestChanges" .) -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:

@@ -10,12 +10,11 @@ from webhook.admission.ownership.intent import DROP_ALL, intent_for
 from webhook.admission.ownership.optional import with_optional_change, without
 from webhook.admission.ownership.pools import pools_of
 from webhook.admission.ownership.recovery import with_guessed_entry
-from webhook.admission.ownership.steps import Outcome, called_for, through_the_steps
+from webhook.admission.ownership.steps import called_for, through_the_steps
 from webhook.admission.ownership.update import Update
 from webhook.gardener.kubelet import carried_over, keeps_kubernetes, over_capacity
 from webhook.model.config import Mode
-from webhook.model.keys import NO_KEYS, RESERVED
-from webhook.model.kubelet import NO_KUBELET
+from webhook.model.keys import NO_KEYS
 from webhook.model.record import NO_ENTRY, REFRESH_ANNOTATION, Record
 from webhook.model.text import quote
 
@@ -121,22 +120,12 @@ class Plan:
             running,
             update.old.metadata.generation if update.old and running else 0,
             *undo.undo_after(self.pools, update, running),
-            self._released(),
         )
-        if record == self._what_still_holds():
+        # What Gardener has acted on since is by itself no reason to change the Shoot.
+        is_past = update.old and update.record.running and not update.running
+        if record == (replace(update.record, running={}, generation=0) if is_past else update.record):
             return None if update.is_damaged else update.record_text
         return None if record == self._unremarkable() else record.encode()
-
-    def _released(self) -> str:
-        old, has_record = self._update.old, self._update.record_text is not None
-        return old.metadata.resource_version if old and has_record and any(map(_loses_a_key, self.pools)) else ""
-
-    def _what_still_holds(self) -> Record:
-        """The stored record without what is past, which is by itself no reason to change the Shoot."""
-        update, record = self._update, self._update.record
-        if update.old and record.running and not update.running:  # Gardener has acted on it.
-            record = replace(record, running={}, generation=0)
-        return replace(record, released="") if record.released else record
 
     def _unremarkable(self) -> Record:
         """Behind a closed gate, a Shoot gets no record for a refresh that its own annotation still shows."""
@@ -145,12 +134,3 @@ class Plan:
             "" if update.computable or update.record_text else update.shoot.metadata.annotations.get(REFRESH_ANNOTATION)
         )
         return Record(1, refresh=shown or "")
-
-
-def _loses_a_key(outcome: Outcome) -> bool:
-    """Whether a pool that keeps its machine type has a reserved key less in its block."""
-    pool = outcome.pool
-    if outcome.block is pool.stored or not (pool.stored and pool.before):
-        return False
-    lost = pool.stored.values.keys() - (outcome.block or NO_KUBELET).values.keys()
-    return pool.before.machine.type == pool.worker.machine.type and not RESERVED.isdisjoint(lost)

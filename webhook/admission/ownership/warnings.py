@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from webhook.admission.ownership.holds import odd_holds
-from webhook.admission.ownership.requests import ALL, REFRESH
+from webhook.admission.ownership.requests import ALL, REFRESH, WITHDRAW
 from webhook.admission.ownership.steps import Outcome
 from webhook.admission.ownership.undo import is_as_it_runs
 from webhook.admission.ownership.update import Update
 from webhook.gardener.effects import digests, kubelet_changes, way_to_roll
 from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, ROLLOUT_ANNOTATION
 from webhook.model.text import listing, quote, shorten
+
+TAKES_THEM_AGAIN = "would take withdrawn pools again; set reservation.mode to Withdraw first"
 
 
 def about(update: Update, pools: Sequence[Outcome]) -> Iterator[str]:
@@ -29,6 +31,8 @@ def _idle_requests(update: Update) -> Iterator[str]:
     if requests.unreadable:
         forms = "refresh=POOLS, withdraw=POOLS or undo=POOLS"
         yield f"{ROLLOUT_ANNOTATION} ignored: {quote(requests.unreadable)} is not {forms}"
+    if requests.rolled_out(WITHDRAW) and update.computable and update.config.reservation.mode.adopts:
+        yield f"mode {update.config.reservation.mode} {TAKES_THEM_AGAIN}"
     for verb, named in ((REFRESH, requests.refresh), (requests.verb, requests.pools)):
         if named and verb == REFRESH and not update.computable:
             yield "refresh ignored: the gate, the selector or the mode rules out computing for this Shoot"

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from webhook.admission.ownership.warnings import TAKES_THEM_AGAIN
 from webhook.cli import options
 from webhook.cli.input.settings import config_map_namespace
 from webhook.cli.input.sources import Sources, Where
+from webhook.cli.interruption import Interruption, StoppedError
 from webhook.cli.render import rollout as render
 from webhook.cli.render.terminal import complain, finish, note
 from webhook.model.config import Config
@@ -69,14 +71,13 @@ def command(
     Example:
       shoot-admission rollout --config-map garden/shoot-admission --purpose evaluation --apply
     """
-    from webhook.cli.rollout import Interruption, Pass, Run  # The Kubernetes client is too slow for `--help`.
+    interruption = Interruption()
+    from webhook.cli.rollout import Pass, Run  # The Kubernetes client is too slow for `--help`.
 
     if metrics_port and not every:
         raise click.UsageError("--metrics-port needs --every")
     if goal["withdraw"] and applies and _adopts_everywhere(config):
-        mode = config.reservation.mode
-        raise InputError(f"mode {mode} would take the pools again; set reservation.mode to Withdraw first")
-    interruption = Interruption()
+        raise InputError(f"mode {config.reservation.mode} {TAKES_THEM_AGAIN}")
 
     with ExitStack() as stack:
         sources = stack.enter_context(Sources(where, over_cluster=True, announces=False))
@@ -88,7 +89,7 @@ def command(
 
         def one_pass() -> "Report":
             if lease and applies:
-                garden.wait(lease.acquire())
+                garden.wait(lease.acquire(interruption.check))
             sources.forget_profiles()
             report = Pass(run).run()
             _FORMATS[output](report, applies)
@@ -128,7 +129,7 @@ def _lease(garden: "Garden", namespace: str | None, *, required: bool) -> "Lease
 
 def _keep_going(one_pass: Callable[[], "Report"], every: int, gauges: render.Gauges, run: "Run") -> None:
     """Until a signal. A pass that fails is reported, and the next one starts afresh."""
-    with suppress(KeyboardInterrupt):
+    with suppress(StoppedError):
         while True:
             due = time.monotonic() + every
             try:

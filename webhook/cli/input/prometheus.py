@@ -3,6 +3,7 @@
 import http.client
 import math
 import re
+import ssl
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -16,6 +17,7 @@ import msgspec
 
 from webhook.model.errors import InputError
 from webhook.model.text import quote, shorten
+from webhook.pki.trust import trust_as_go_does
 from webhook.planning.calibrate import Sample
 
 _SERVICES = ('id=~"/system.slice/(kubelet|containerd).service"', 'id="",pod="",container=~"kubelet|containerd"')
@@ -26,10 +28,16 @@ CPU_QUERY, MEMORY_QUERY = f"sum by ($labels) ({_CPU})", f"sum by ($labels) ({_ME
 TYPE_LABELS = ("node_kubernetes_io_instance_type", "beta_kubernetes_io_instance_type")
 NODE_LABELS = ("node", "kubernetes_io_hostname", "instance")
 
-_URL = re.compile(r"(?P<scheme>https?://)(?:(?P<credentials>[^/]*)@)?(?P<address>[^@]*)")
+_URL = re.compile(r"(?P<scheme>https?://)(?:(?P<credentials>[^/]*)@)?(?P<address>[^@?#]*)")
 _POINTS_PER_QUERY = 720
 """Far below Prometheus' 11,000 for a series, since an answer holds that many for every node."""
 _TIMEOUT_SECONDS = 120
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    trust_as_go_does(context := ssl.create_default_context())
+    return context
 
 
 def node_in(labels: Mapping[str, str]) -> str:
@@ -69,7 +77,9 @@ class Prometheus:
     def __post_init__(self) -> None:
         """Credentials leave the URL here, so that no message can show them."""
         if not (parts := _URL.fullmatch(self.url)):
-            raise InputError("--prometheus must start with http:// or https://, and a password be percent-encoded")
+            raise InputError(
+                "--prometheus must start with http:// or https://, have no query, and any password percent-encoded"
+            )
         self.url, credentials = parts["scheme"] + parts["address"], parts["credentials"]
         if self.token:
             self._authorization = f"Bearer {self.token}"
@@ -120,7 +130,7 @@ class Prometheus:
             if self._authorization:
                 request.add_unredirected_header("Authorization", self._authorization)
             try:
-                response = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS)
+                response = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS, context=_tls())
             except urllib.error.HTTPError as refusal:
                 response = refusal  # Its body says why.
             with response:

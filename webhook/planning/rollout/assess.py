@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webhook.admission.ownership.holds import Hold, hold_of
 from webhook.admission.ownership.optional import SKIPPED_OVERRIDE
 from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools, Requests
+from webhook.admission.ownership.warnings import TAKES_THEM_AGAIN
 from webhook.gardener.defaults import reserved_memory
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Config
@@ -63,6 +64,8 @@ class Assessment:
     excused: bool = False
     """Each pool that is under way is held, so a failure does not count."""
     progress: Progress = Progress.DONE
+    is_in_trouble: bool = False
+    """Later passes must know, since hibernation would hide it."""
     under_way: list[Task] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     """The pools that are left, the largest shortfall first."""
@@ -87,7 +90,8 @@ class Subject:
     def identity(self) -> str:
         return f"{self.shoot.namespace}/{self.shoot.metadata.name}/{self.lifecycle.metadata.uid}"
 
-    def assess(self, *, has_failed: bool = False) -> Assessment:
+    def assess(self, seen: str | None = None) -> Assessment:
+        """`seen` is its progress when an earlier pass found it in trouble."""
         shoot, lifecycle, due, holds = self.shoot, self.lifecycle, self._tasks(), self._holds()
         tasks = [each for each in due if each.pool not in holds]
         purpose = lifecycle.spec.purpose
@@ -106,9 +110,12 @@ class Subject:
             found.under_way = [
                 Task(each.name, max(each.maximum, 0), 0) for each in shoot.workers if ticket.pools.covers(each.name)
             ]
-        if has_failed and found.progress is not Progress.FAILED and (reason := still_failing(lifecycle)):
+        if seen and found.progress is not Progress.FAILED and (reason := still_failing(seen, lifecycle)):
             found.progress, found.reason = Progress.FAILED, reason
-        found.excused = bool(holds) and all(each.pool in holds for each in found.under_way)
+        struggles = lifecycle.status.last_operation.state == "Error" or bool(lifecycle.conditions_that_are("False"))
+        found.is_in_trouble = found.progress is Progress.FAILED or (found.progress is Progress.ROLLING and struggles)
+        concerned = [each.pool for each in found.under_way] or shoot.workers_by_name()
+        found.excused = bool(holds) and all(name in holds for name in concerned)
         if found.progress is Progress.DONE and tasks:
             found.reason = self._obstacle()
         return found
@@ -171,7 +178,9 @@ class Subject:
         if not self._goal.withdraw and not computable(self.shoot, self._config):
             return "the gate, the selector or the mode rules out computing for it"
         if self._goal.withdraw and mode.adopts and computable(self.shoot, self._config):
-            return f"mode {mode} would take its pools again; set reservation.mode to Withdraw for it"
+            return f"mode {mode} {TAKES_THEM_AGAIN}"
+        if lifecycle.status.last_operation.state == "Failed":
+            return "its last operation is Failed"
         if lifecycle.hibernated:
             return ""
         if lifecycle.spec.hibernation.enabled or lifecycle.status.hibernated:

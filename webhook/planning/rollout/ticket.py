@@ -1,7 +1,7 @@
 """The value of `shoot-admission/rollout`, and how far Gardener has got with it."""
 
 from datetime import UTC, datetime, timedelta
-from enum import Enum, auto
+from enum import StrEnum, auto
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -55,7 +55,7 @@ class Ticket(NamedTuple):
         return f"{self.verb}={','.join(sorted(self.pools))}@{self.time:{_TIME}}.{self.mark}.{self.version}"
 
 
-class Progress(Enum):
+class Progress(StrEnum):
     ROLLING = auto()
     FAILED = auto()
     DONE = auto()
@@ -88,10 +88,12 @@ def progress(ticket: Ticket, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
     return Progress.DONE, ""
 
 
-def still_failing(lifecycle: Lifecycle) -> str | None:
-    """Why a failure that an earlier pass saw stands. Neither time nor hibernation mends a Shoot."""
+def still_failing(seen: str, lifecycle: Lifecycle) -> str | None:
+    """For a Shoot that an earlier pass has `seen` in trouble. Neither time nor hibernation mends it."""
     if lifecycle.spec.hibernation.enabled or lifecycle.status.hibernated:
         return "it failed, and has not been awake and healthy since"
+    if seen != Progress.FAILED:
+        return None  # Gardener is still trying.
     if not lifecycle.reconciled:
         return f"it failed, and is not reconciled yet ({_state(lifecycle)})"
     if unhealthy := lifecycle.unhealthy:
