@@ -107,8 +107,8 @@ class Bench:
         return process, port
 
 
-def resident_megabytes(process: Process, field: str = "VmRSS") -> float:
-    status = Path(f"/proc/{process.popen.pid}/status").read_text()
+def resident_megabytes(pid: int, field: str = "VmRSS") -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
     return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 

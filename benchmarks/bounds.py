@@ -1,153 +1,156 @@
-"""What a tenant can cost a replica, and what many NamespacedCloudProfiles do."""
+"""What a tenant can cost a replica and its other users, and what many NamespacedCloudProfiles do."""
 
 import json
-import re
-import socket
+import statistics
+import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from itertools import chain
+from contextlib import closing, contextmanager, nullcontext
+from http.client import HTTPSConnection
 from pathlib import Path
-from ssl import SSLContext
 
 from benchmarks.bench import Bench, Row, resident_megabytes
-from benchmarks.hostile import combined, single
-from benchmarks.hostile.objects import CONFIG, Attack, Objects
 from benchmarks.workload import Json, encode
 from dev.control_plane import GARDENER, NAMESPACE, ControlPlane
-from dev.process import LOOPBACK, Process, fetch, wait_for
+from dev.process import LOOPBACK, fetch, wait_for
 from dev.webhook import Webhook, review
-from webhook.admission.submission import Submission
-from webhook.model.config import Config
-from webhook.model.profile_reader import read_profile
-from webhook.model.profile_set import ProfileSet
-from webhook.model.shoot import Shoot
-from webhook.planning.preview import as_created
 
-_PROFILES, _MAX_MILLISECONDS, _TRIES = 2000, 250, 5
+_PROFILES, _CONNECTIONS, _FLOODING = 2000, 12, "garden-flood"
+_SECONDS = 10
 
 
-def hostile(bench: Bench) -> Iterator[Row]:
-    landscape, tls = bench.landscape, bench.plane.certificates.client()
-    objects = Objects(landscape.profiles[-1], seed=1)
-    own = combined.tenants_profile(objects)
-    stored = [own, *_to_fill_the_cache(bench.plane, objects)]
-    for each in stored:
-        _store(bench.plane, each, landscape.profiles[-1])
-    known, config = ProfileSet(map(read_profile, [*landscape.profiles, own]), reconcile=True), Config.read(CONFIG)
+def flood(bench: Bench) -> Iterator[Row]:
+    """Twelve connections of one project send large reviews, one after the other, whatever the answer."""
+    landscape, plane, tls = bench.landscape, bench.plane, bench.plane.certificates.client()
+    ordinary = list(map(encode, landscape.reviews("UPDATE", 5, mutated=False, count=50)))
+    large = _with_settings(landscape.shoot(0, 1000), 40)
+    body = encode(review(large, landscape.mutated(large), namespace=_FLOODING))
+    parent, statuses = landscape.profiles[-1], Counter[int]()
 
-    def mutated(document: Json) -> Json:
-        shoot = Shoot.of(document)
-        return as_created(Submission(shoot, known.get(shoot.profile_ref)), config).document()
+    def send_a_large_one() -> None:
+        statuses[fetch(webhook.port, "POST", "/mutate?timeout=10s", body, tls=tls)[0]] += 1
 
-    (file := bench.folder / "hostile.json").write_bytes(encode(CONFIG))
-    with bench.webhook(f"--config={file}") as webhook:
-        if not webhook.metric("shoot_admission_uncached_profiles"):
-            raise RuntimeError("the profile cache is not full")
-        for what, attacks in (
-            ("at one limit", single.attacks(objects, 1, mutated)),
-            ("at ten times one limit", single.attacks(objects, 10, mutated)),
-            ("at many limits", chain(combined.shoots(objects, own, 60, mutated), combined.profiles(objects, 20))),
-        ):
-            costs = _milliseconds(webhook, attacks, tls)
-            worst = sorted(costs, key=lambda name: -min(costs[name]))[:3]
-            measured = "; ".join(f"{min(costs[name]):.0f} ms ({name})" for name in worst)
-            measured += f". The slowest try of any took {max(map(max, costs.values())):.0f} ms"
-            met = min(costs[worst[0]]) <= _MAX_MILLISECONDS
-            yield Row(f"CPU for the worst of {len(costs)} reviews {what}", measured, f"{_MAX_MILLISECONDS} ms", met)
+    def edit_a_profile() -> None:
+        plane.request("DELETE", f"{_profiles_in(NAMESPACE)}/edited")
+        _store(plane, _own(parent, "edited", types=4000), parent)
 
-        shoot = landscape.shoot(0)
-        large = encode(review(shoot | {"status": {"x": "x" * int(2.8 * 2**20)}}))
-        with ThreadPoolExecutor(200) as pool:
-            statuses = list(pool.map(lambda _: fetch(webhook.port, "POST", "/mutate", large, tls=tls)[0], range(200)))
-        with ExitStack() as connections:
-            for ending in [large] * 100 + [large[:-1]] * 70:
-                connection = connections.enter_context(
-                    tls.wrap_socket(socket.create_connection((LOOPBACK, webhook.port)), server_hostname=LOOPBACK)
-                )
-                connection.settimeout(0.2)
-                with suppress(TimeoutError):
-                    connection.sendall(
-                        b"POST /mutate HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%b" % (len(large), ending)
-                    )
-                    connection.recv(1)
-            small = fetch(webhook.port, "POST", "/mutate", encode(review(shoot)), tls=tls)[0]
-        peak = resident_megabytes(webhook, "VmHWM")
-        measured = f"{peak:.0f} MB; {statuses.count(429)} of the 200 were told to retry; a small request got {small}"
-        what = "Peak memory after those, with a full cache and bodies of 2.8 MiB: 200 at once, 100 idle, 70 unfinished"
-        yield Row(what, measured, "300 MB", peak <= 300 and small == 200)
-    for namespace in {each["metadata"]["namespace"] for each in stored}:
-        bench.plane.request("DELETE", _profiles_in(namespace))
+    def latencies() -> tuple[float, float]:
+        times, end = list[float](), time.monotonic() + _SECONDS
+        with closing(HTTPSConnection(LOOPBACK, webhook.port, context=tls)) as connection:
+            while time.monotonic() < end:
+                started = time.perf_counter()
+                connection.request("POST", "/mutate", ordinary[len(times) % len(ordinary)])
+                if b'"allowed":true' not in connection.getresponse().read():
+                    raise RuntimeError("an ordinary review failed")
+                times.append((time.perf_counter() - started) * 1000)
+                time.sleep(0.01)
+        return statistics.median(times), statistics.quantiles(times, n=100)[-1]
+
+    with bench.webhook() as webhook:
+        idle, p99 = latencies()
+        yield Row("An ordinary review on an idle replica", f"{idle:.1f} ms, p99 {p99:.1f} ms")
+        for what, edits in (("", nullcontext()), (", while profiles are edited", _repeating(edit_a_profile, 1))):
+            with _repeating(send_a_large_one, _CONNECTIONS), edits:
+                median, p99 = latencies()
+            measured = f"{median:.1f} ms, {median / idle:.1f}x; p99 {p99:.1f} ms"
+            yield Row(f"Beside a flood of {len(body) / 1e6:.1f} MB each{what}", measured, "4x", median <= 4 * idle)
+        peak = resident_megabytes(webhook.popen.pid, "VmHWM") + resident_megabytes(_worker_of(webhook), "VmHWM")
+        measured = f"{peak:.0f} MB; the flood got {dict(statuses)}"
+        yield Row("Peak memory of the replica and its worker", measured, "300 MB", peak <= 300)
+    plane.request("DELETE", _profiles_in(NAMESPACE))
 
 
-def _to_fill_the_cache(plane: ControlPlane, objects: Objects) -> Iterator[Json]:
-    for namespace in (f"garden-full-{index}" for index in range(6)):
-        plane.add_project(namespace)
-        for index in range(8):
-            amounts = objects.rng.sample(range(10**6), 1000)
-            overrides = {f"t{each}": {"cpu": f"{each}m", "memory": f"{each}Ki"} for each in amounts}
-            profile = objects.profile(overrides, f"full-{index}")
-            profile["metadata"]["namespace"] = namespace
-            yield profile
+def limits(bench: Bench) -> Iterator[Row]:
+    """Each on a new replica, for the sake of the worker's peak."""
+    landscape, parent = bench.landscape, bench.landscape.profiles[-1]
 
+    def refreshed(pools: int, settings: int) -> Json:
+        stored = landscape.mutated(_with_settings(landscape.shoot(0, pools), settings))
+        sent = _with_settings(landscape.shoot(0, pools), settings + 1)
+        sent["metadata"]["annotations"] = {"shoot-admission/refresh": "all"}
+        return review(sent, stored)
 
-def _milliseconds(webhook: Webhook, attacks: Iterable[Attack], tls: SSLContext) -> dict[str, list[float]]:
-    """Each review's tries. A busy host only adds time, so the costly ones are sent again.
-
-    That is in rounds, in which each pushes what the others left out of the webhook's caches.
-    """
-    costs: dict[str, list[float]] = defaultdict(list)
-    reviews: Iterable[tuple[str, Attack]] = ((route, attack) for attack in attacks for route in attack.routes)
-    for _ in range(_TRIES):
-        costly = []
-        for route, attack in reviews:
-            started = _cpu_seconds(webhook)
-            status, body = fetch(webhook.port, "POST", route, attack.body, tls=tls)
-            if status != 200 or b'"code":500' in body[:500]:
-                raise RuntimeError(f"{attack.name}: {status} {body[:300]!r}")
-            (tries := costs[f"{route} {attack.name}"]).append((_cpu_seconds(webhook) - started) * 1000)
-            if tries[0] > _MAX_MILLISECONDS / 2:
-                costly.append((route, attack))
-        reviews = costly
-    return costs
+    unknown = landscape.shoot(0)
+    unknown["spec"]["provider"]["workers"][0]["zones"] = [f"zone-{index}" for index in range(5900)]
+    for what, route, request in (
+        ("A refresh of 100 pools, with a change of their 40 settings", "/mutate", refreshed(100, 40)),
+        ("The same of 1,000 pools", "/mutate", refreshed(1000, 40)),
+        ("The same with 90 settings", "/mutate", refreshed(1000, 90)),
+        ("Judging 100 new pools", "/validate", review(landscape.shoot(0, 100))),
+        ("Judging 1,000", "/validate", review(landscape.shoot(0, 1000))),
+        ("5,900 unknown zones", "/validate", review(unknown)),
+        ("A profile with 4,096 types and 256 globs", "/validate", review(_own(parent, "own", 4096, globs=256))),
+    ):
+        with bench.webhook() as webhook:
+            bench.post(webhook.port, "/mutate", review(landscape.shoot(0, 60)))
+            before, started = resident_megabytes(_worker_of(webhook), "VmHWM"), time.perf_counter()
+            if "[object-limit]" in str(bench.post(webhook.port, route, request).get("status")):
+                raise RuntimeError(f"{what}: beyond a limit")
+            seconds, more = time.perf_counter() - started, resident_megabytes(_worker_of(webhook), "VmHWM") - before
+        yield Row(what, f"{seconds * 1000:.0f} ms, {more:.0f} MB more", "the deadline of 4 s", seconds < 4)
 
 
 def profiles(bench: Bench) -> Iterator[Row]:
     plane, parent = bench.plane, bench.landscape.profiles[-1]
-    objects = Objects(parent, seed=1)
-
-    def create(index: int) -> None:
-        added = [{"name": f"own-{index}", "cpu": "2", "memory": "8Gi"}]
-        _store(plane, objects.profile({}, f"own-{index}", machineTypes=added), parent)
-
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(create, range(_PROFILES)))
+        list(pool.map(lambda index: _store(plane, _own(parent, f"own-{index}"), parent), range(_PROFILES)))
     started = time.perf_counter()
     with bench.webhook(seconds=600) as webhook:
-        ready, cpu = time.perf_counter() - started, _cpu_seconds(webhook)
+        ready = time.perf_counter() - started
         plane.api_server.stop()
         plane.start_api_server()
         back, age = time.monotonic(), "shoot_admission_profile_cache_age_seconds"
         wait_for(lambda: webhook.metric(age) < time.monotonic() - back - 1, "the relist", 600)
         loads = sum(event["event"] == "profile loaded" for event in webhook.events())
-        parsed_again, peak = loads - webhook.metric("shoot_admission_profiles"), resident_megabytes(webhook, "VmHWM")
-    measured = f"{peak:.0f} MB; ready in {ready:.0f} s, with {cpu:.1f} s of CPU; a relist parsed {parsed_again:.0f}"
-    yield Row(
-        f"{_PROFILES:,} NamespacedCloudProfiles of the largest parent",
-        measured,
-        "200 MB, 0",
-        peak <= 200 and not parsed_again,
-    )
+        again, peak = loads - webhook.metric("shoot_admission_profiles"), resident_megabytes(webhook.popen.pid, "VmHWM")
+        uncached = webhook.metric("shoot_admission_uncached_profiles")
+    measured = f"{peak:.0f} MB; ready in {ready:.0f} s; {uncached:.0f} left out; a relist loaded {again:.0f}"
+    what = f"{_PROFILES:,} NamespacedCloudProfiles of the largest parent"
+    yield Row(what, measured, "200 MB, 0, 0", peak <= 200 and not again and not uncached)
     plane.request("DELETE", _profiles_in(NAMESPACE))
+
+
+@contextmanager
+def _repeating(action: Callable[[], None], threads: int) -> Iterator[None]:
+    def repeat() -> None:
+        while not stop.is_set():
+            action()
+
+    stop = threading.Event()
+    with ThreadPoolExecutor(threads) as pool:
+        running = [pool.submit(repeat) for _ in range(threads)]
+        try:
+            yield
+        finally:
+            stop.set()
+    for each in running:
+        each.result()
+
+
+def _with_settings(shoot: Json, number: int) -> Json:
+    shoot["spec"]["kubernetes"]["kubelet"] = {"featureGates": {f"Gate{index}": True for index in range(number)}}
+    return shoot
+
+
+def _own(parent: Json, name: str, types: int = 1, globs: int = 0) -> Json:
+    overrides = {f"{name}-*{index}": {"memory": "2Gi"} for index in range(globs)}
+    annotations = {"shoot-admission/kube-reserved": json.dumps(overrides)}
+    machines = [{"name": f"{name}-{index}", "cpu": "2", "memory": "8Gi"} for index in range(types)]
+    return {
+        "apiVersion": "core.gardener.cloud/v1beta1",
+        "kind": "NamespacedCloudProfile",
+        "metadata": {"name": name, "namespace": NAMESPACE, "annotations": annotations},
+        "spec": {"parent": {"name": parent["metadata"]["name"]}, "machineTypes": machines},
+    }
 
 
 def _store(plane: ControlPlane, own: Json, parent: Json) -> None:
     """With the status that Gardener would give it."""
     path = _profiles_in(own["metadata"]["namespace"])
     stored = json.loads(plane.request("POST", path, own)[1])
-    machines = parent["spec"]["machineTypes"] + own["spec"].get("machineTypes", [])
+    machines = parent["spec"]["machineTypes"] + own["spec"]["machineTypes"]
     stored["status"] = {"cloudProfileSpec": parent["spec"] | {"machineTypes": machines}}
     status, body = plane.request("PUT", f"{path}/{own['metadata']['name']}/status", stored)
     if status != 200:
@@ -158,5 +161,5 @@ def _profiles_in(namespace: str) -> str:
     return f"{GARDENER}/namespaces/{namespace}/namespacedcloudprofiles"
 
 
-def _cpu_seconds(process: Process) -> float:
-    return int(re.split(r"\s", Path(f"/proc/{process.popen.pid}/schedstat").read_text())[0]) / 1e9
+def _worker_of(webhook: Webhook) -> int:
+    return int(Path(f"/proc/{webhook.popen.pid}/task/{webhook.popen.pid}/children").read_text())

@@ -74,10 +74,10 @@ def load(bench: Bench) -> Iterator[Row]:
             rates = " and ".join(f"{statistics.median(each):.0f}/s" for each in zip(*rounds, strict=True))
             yield Row(f"{what} machine type among {sizes}", rates)
 
-        memory = resident_megabytes(webhook)
+        memory = resident_megabytes(webhook.popen.pid)
         yield Row("Resident memory under load", f"{memory:.0f} MB", "150 MB", memory <= 150)
         burst = bench.load(webhook.port, "/mutate", reviews, 8, connections=500)
-        measured = f"{burst.errors} errors, {resident_megabytes(webhook):.0f} MB"
+        measured = f"{burst.errors} errors, {resident_megabytes(webhook.popen.pid):.0f} MB"
         yield Row("A burst of 500 connections", measured, "no error", not burst.errors)
 
 
@@ -88,7 +88,7 @@ def soak(bench: Bench) -> Iterator[Row]:
             seeds = range(minute * 1000, minute * 1000 + 1000)
             for route in ("/mutate", "/validate"):
                 errors += bench.load(webhook.port, route, map(landscape.varied, seeds), 30).errors
-            memory.append(resident_megabytes(webhook))
+            memory.append(resident_megabytes(webhook.popen.pid))
             webhook.log.write_bytes(b"")
         requests = webhook.metric("shoot_admission_requests_total")
         errors += int(webhook.metric("shoot_admission_requests_total", result="error"))

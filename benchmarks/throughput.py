@@ -73,7 +73,7 @@ def run(bench: Bench) -> Iterator[Row]:
             ours, fast, fair, limit = (sorted(loads)[_ROUNDS // 2] for loads in zip(*rounds, strict=True))
             results[work] = [ours, max(fast, fair)._replace(p99=min(fast.p99, fair.p99)), limit]
             yield _row(work, *results[work])
-        yield Row("Resident memory of OPA after that", f"{resident_megabytes(opa):.0f} MB")
+        yield Row("Resident memory of OPA after that", f"{resident_megabytes(opa.popen.pid):.0f} MB")
         for process in (opa, fair_opa, noop):
             process.stop()
 

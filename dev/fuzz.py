@@ -5,7 +5,6 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import atheris
@@ -13,7 +12,6 @@ import atheris
 with atheris.instrument_imports(include=["webhook"]):
     from webhook.cli.input.samples import read_samples
     from webhook.model.errors import InputError
-    from webhook.model.globs import Globs
     from webhook.model.markup.documents import read_documents
     from webhook.model.overrides import Overrides
     from webhook.model.quantity import Quantity
@@ -44,13 +42,6 @@ def _overrides(text: str) -> None:
     Overrides(text).winners("m6i.large")
 
 
-def _globs(text: str) -> None:
-    pattern, _, name = text[:64].partition(" ")
-    if pattern.isascii() and not ("-" in pattern and "!" in pattern):  # `fnmatch` reads `[b-a!x]` as `[!x]`.
-        globs = Globs([pattern])
-        assert bool(globs.matching(name) & globs.ends[0]) == fnmatchcase(name, pattern)
-
-
 def _record(text: str) -> None:
     if record := read_record(text):
         assert read_record(record.encode()) == record
@@ -67,7 +58,6 @@ TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
     "yaml": (_yaml, 'a: &x [{b: 1}, "c"]\n<<: {d: *x}\n---\n{"a": [1e3]}'),
     "selector": (_selector, "a in (b, c),!d,e>1"),
     "overrides": (_overrides, '{"m6i.[a-z]*": {"memory": "3Gi"}}'),
-    "globs": (_globs, "m[!a][b-d]?*x m6c.x"),
     "record": (_record, '{"v":1,"pools":{"a":{"type":"x","owned":{"cpu":["1","shoot"]}}},"shoot":{"maxPods":1}}'),
     "csv": (_csv, "timestamp,node,machine_type,cpu_cores,memory_bytes\n2026-01-01T00:00:00Z,n,t,0.1,1e9"),
 }

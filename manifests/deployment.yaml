@@ -108,7 +108,7 @@ spec:
             memory: 512Mi
           requests:
             cpu: 100m
-            memory: 192Mi
+            memory: 256Mi
         volumeMounts:
         - {name: config, mountPath: /etc/shoot-admission/config, readOnly: true}
         - {name: tmp, mountPath: /tmp}

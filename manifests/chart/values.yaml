@@ -81,8 +81,9 @@ vpa:
 replicas: 2
 shutdownDelaySeconds: 10
 logLevel: info
+# For a replica and its worker process, which may take 160Mi. Without a CPU limit, a busy worker cannot throttle the replica.
 resources:
-  requests: {cpu: 100m, memory: 192Mi}
+  requests: {cpu: 100m, memory: 256Mi}
   limits: {memory: 512Mi}
 priorityClassName: ""  # As an Extension, the operator's if empty.
 nodeSelector: {}

@@ -428,8 +428,7 @@ def test_a_tenant_cannot_hide_an_odd_override_behind_other_machine_types():
         rulings = Validator(config()).judge_profile(own.merged_with(read_profile(profile())), lambda: None, TODAY)
         return [(each.rule, each.field) for each in rulings]
 
-    assert findings(255) == [("profile-override-odd", ANNOTATION)]
-    assert findings(600) == [("profile-override-odd", "spec.machineTypes")]
+    assert findings(600) == [("profile-override-odd", ANNOTATION)]
     assert ("profile-override-odd", ANNOTATION) in findings(600, "zz")
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.admission.test_sequences import IMAGE, NEXT_IMAGE, annotated, record
 from tests.support.garden import CLIENTS, Garden
 from tests.support.gardener import replaced
-from tests.support.objects import LARGE, RECORD, REFRESH, ROLLOUT, block, judge, pool, reserved, shoot
+from tests.support.objects import LARGE, RECORD, REFRESH, ROLLOUT, block, pool, reserved, shoot
 
 LEVEL = {"registryBurst": 1, "maxPods": 64, "evictionHard": {"memoryAvailable": "1%"}}
 MINE = {"kubeReserved": {"cpu": "1"}}
@@ -75,13 +75,6 @@ def test_withdraw_replaces_an_unreadable_record():
     garden.configure(on=False)
     stored = annotated(garden, ROLLOUT, "withdraw=all")
     assert (block(stored), record(stored)) == (None, {"v": 1, "rollout": "withdraw=all"})
-
-
-def test_reservation_low_only_warns_of_a_withdrawal():
-    garden = Garden()
-    before = garden.send(shoot())
-    after = annotated(garden, ROLLOUT, "withdraw=all")
-    assert [each.action for each in judge(after, before, rules={"reservation-low": "deny"})] == ["warn"]
 
 
 @pytest.mark.parametrize("client", CLIENTS)

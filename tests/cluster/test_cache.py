@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import ExitStack
+from hashlib import sha256
 
 import pytest
 from structlog.testing import capture_logs
@@ -10,15 +11,13 @@ from structlog.testing import capture_logs
 from dev.control_plane import GARDENER
 from dev.process import free_port, wait_for
 from dev.webhook import Webhook, review
-from tests.support.objects import LARGE, config, namespaced_profile, pool, profile, shoot
+from tests.support.objects import LARGE, OVERRIDES, config, namespaced_profile, pool, profile, shoot
 from tests.support.relay import Relay
+from tests.support.served import reply
 from webhook.cluster.api import Api
 from webhook.cluster.profiles import REREAD_BURST, WatchedProfiles
 from webhook.cluster.watch import Watch
-from webhook.model.profile_reader import read_profile
-from webhook.model.profile_set import ProfileSet
-from webhook.model.review import Review
-from webhook.server.webhooks import Webhooks
+from webhook.model.profile_reader import identify
 
 
 @pytest.fixture
@@ -35,6 +34,15 @@ def admin(plane):
 
 def store(plane, document):
     plane.kubectl("apply", "--server-side", "-f", "-", stdin=document)
+
+
+def behind(api, *documents):
+    """The watch is not started, so the cache stays as it is."""
+    source = WatchedProfiles(api)
+    for each in filter(None, documents):
+        text = json.dumps(each).encode()
+        source.store.put(identify(each["kind"], text)[0], "", text)
+    return source
 
 
 def advice(plane, webhook, name):
@@ -135,13 +143,11 @@ async def test_after_410_it_lists_again(plane):
     "stale", [None, profile(machineTypes=[]), profile(regions=[]), profile(regions=[{"name": "eu-west-1"}])]
 )
 async def test_a_lagging_cache_denies_nothing(plane, stale):
-    """The watch is not started, so the cache stays behind."""
     async with Api(str(plane.kubeconfig)) as api:
-        source = WatchedProfiles(api)
-        source.profiles = ProfileSet([read_profile(stale)] if stale else [])
-        webhooks, request = Webhooks(config(), source), Review(json.dumps(review(shoot())).encode())
-        assert (await webhooks.mutate(request)).patch[0]["value"] == {"kubelet": {"kubeReserved": LARGE}}
-        assert (await webhooks.validate(request)).result == "allowed"
+        mutated, validated = [
+            await reply(config(), behind(api, stale), each, shoot()) for each in ("mutate", "validate")
+        ]
+    assert (LARGE["memory"] in mutated.details["injected"]["a"], validated.result) == (True, "allowed")
 
 
 async def test_live_reads_are_bounded_and_only_for_what_a_request_brings_in(plane, monkeypatch):
@@ -149,41 +155,45 @@ async def test_live_reads_are_bounded_and_only_for_what_a_request_brings_in(plan
         return (plane.folder / "audit.log").read_text().count(f'"{GARDENER}/cloudprofiles/counted"')
 
     async def validate(*objects):
-        await Webhooks(config(), source).validate(Review(json.dumps(review(*objects)).encode()))
+        return (await reply(config(), source, "validate", *objects)).result
 
     store(plane, profile(name="counted"))
     typo, resized = (shoot(pool(type="nope", maximum=size), cloudProfile={"name": "counted"}) for size in (3, 4))
     monkeypatch.setattr("webhook.cluster.profiles.REREADS_PER_SECOND", 0)
     async with Api(str(plane.kubeconfig)) as api:
-        source, before = WatchedProfiles(api), reads()
-        source.profiles = ProfileSet([read_profile(profile(name="counted"))])
+        source, before = behind(api, profile(name="counted")), reads()
         await validate(resized, typo)
         await validate(shoot(cloudProfile={"name": "x/../counted"}))
         assert reads() == before
         for _ in range(100):
             await validate(typo)
+        assert await validate(shoot()) == "denied", "its share is used up"
+        assert await validate(shoot(metadata={"namespace": "garden-other"})) == "allowed"
     wait_for(lambda: reads() - before >= REREAD_BURST - 1, "the audit log")
     assert reads() - before <= REREAD_BURST
 
 
-async def test_a_project_cannot_fill_the_cache_and_its_profiles_still_work(plane, monkeypatch):
-    monkeypatch.setattr("webhook.cluster.profiles.PROJECT_BYTES", 100_000)
-    overrides = {f"t{index}": {"memory": "1Gi"} for index in range(80)}
-    for name in ("first", "second"):
-        store(plane, namespaced_profile(overrides, name=name))
-    async with Api(str(plane.kubeconfig)) as api:
-        source = WatchedProfiles(api)
-        watching = asyncio.create_task(source.run())
-        await source.synced()
-        watching.cancel()
-        [left_out] = source.uncached
-        assert (left_out.name, source.profiles.get(left_out)) == ("second", None)
-        assert len((await source.reread(left_out)).overrides.annotated) == 80
+async def test_a_project_that_fills_the_cache_loses_only_its_own_room(plane, monkeypatch):
+    def tenants(name, namespace, size):
+        padding = "".join(f"# {sha256(f'{name}{line}'.encode()).hexdigest()}\n" for line in range(size))
+        document = namespaced_profile(name=name) | {
+            "status": {"cloudProfileSpec": {"regions": profile()["spec"]["regions"]}}
+        }
+        document["metadata"] |= {"namespace": namespace, "annotations": {OVERRIDES: padding}}
+        return document
 
-        # With the live reads used up, the parent's floor still holds.
-        monkeypatch.setattr(source, "_may_reread", lambda: False)
-        own = {"cloudProfile": {"kind": "NamespacedCloudProfile", "name": "second"}}
+    monkeypatch.setattr("webhook.cluster.store.MAX_TENANTS_BYTES", 3000)
+    hoard = [tenants(f"p{index}", "garden-demo", 15 - index) for index in range(5)]
+    store(plane, hoard[0])
+    async with Api(str(plane.kubeconfig)) as api:
+        source = behind(api, profile(), *hoard, modest := tenants("own", "garden-other", 15))
+        refs = [identify(each["kind"], json.dumps(each).encode())[0] for each in (hoard[0], modest)]
+        assert [bool(source.store.with_parents(refs)[each].compressed) for each in refs] == [False, True]
+        assert (await source.reread(refs[0], "garden-demo"))[refs[0]].compressed
+
+        # With its live reads used up, the parent's floor still holds.
+        monkeypatch.setattr("webhook.cluster.profiles._Share.take", lambda _: False)
+        own = {"cloudProfile": {"kind": "NamespacedCloudProfile", "name": "p0"}}
         old, new = (shoot(pool(kubelet={"kubeReserved": {"memory": each}}), **own) for each in ("2Gi", "100Mi"))
-        webhooks = Webhooks(config(rules={"reservation-low": "deny"}), source)
-        answer = await webhooks.validate(Review(json.dumps(review(new, old)).encode()))
-        assert [(each.rule, each.action) for each in answer.rulings] == [("reservation-low", "deny")]
+        answer = await reply(config(rules={"reservation-low": "deny"}), source, "validate", new, old)
+        assert answer.findings == {("reservation-low", "deny"): 1}

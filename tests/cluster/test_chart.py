@@ -12,6 +12,7 @@ from tests.support.chart import NAME, Helm, mount_config
 from tests.support.objects import PROFILE_FILE
 from webhook import __version__
 from webhook.cli.input.settings import load_config
+from webhook.model.config import Config
 
 RUNTIME = "--set=topology=runtime,garden.kubeconfigSecret=generic-token-kubeconfig,garden.tokenSecret=access"
 ROLLOUT = "--set=rollout.enabled=true,rollout.apply=true,vpa.enabled=true"
@@ -199,3 +200,10 @@ def test_the_rollout_is_no_endpoint_of_the_webhook_and_writes_only_if_asked():
     assert not rendered["Service", "shoot-admission"]["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
     assert "--apply" not in pod["spec"]["containers"][0]["args"]
     assert "patch" not in json.dumps(rendered["ClusterRole", "shoot-admission-rollout"])
+
+
+@pytest.mark.parametrize("values", [[], ["--set=config.operators.users={ada},config.operators.groups={ops}"]])
+def test_the_rollouts_account_is_an_operator(values):
+    operators = Config.read(yaml.safe_load(one("ConfigMap", ROLLOUT, *values)["data"]["config.yaml"])).operators
+    assert operators.users == (*["ada"] * len(values), "system:serviceaccount:shoot-admission:shoot-admission-rollout")
+    assert operators.groups == (("ops",) if values else ("system:masters",))

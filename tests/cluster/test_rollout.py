@@ -22,6 +22,7 @@ featureGates: {KubeReservedDefaults: true}
 reservation: {replaceGardenerDefault: true}
 scopes:
 - {match: {selector: deployed-mode=Recreate}, reservation: {mode: Recreate}}
+- {match: {selector: floor}, rules: {reservation-low: deny}}
 """
 MAX_SHOOTS, MAX_NODES = 60, 420
 LEASE = ("-n", "shoot-admission", "lease/shoot-admission-rollout")
@@ -381,3 +382,23 @@ def test_nor_does_it_withdraw_where_only_the_webhook_knows_that_mode(fleet, tmp_
     (stale := tmp_path / "config.yaml").write_text("reservation: {mode: Withdraw}")
     line = fleet.rollout("--withdraw", "--apply", f"--config={stale}")["s"]
     assert (line["state"], "mode Recreate would take" in line["reason"]) == ("waiting", True)
+
+
+def test_only_an_operator_withdraws_to_below_a_floor_that_denies(fleet):
+    fleet.store([older("s", pool("large"), pool("small", "t3.small"))])
+    fleet.plane.kubectl("label", "shoot/s", "floor=1")
+    fleet.rollout("--apply")
+    fleet.reconcile()
+    fleet.plane.kubectl("create", "serviceaccount", "helper")
+    fleet.plane.kubectl(
+        "create", "clusterrolebinding", "h", "--clusterrole=cluster-admin", f"--serviceaccount={NAMESPACE}:helper"
+    )
+    kubeconfig = fleet.plane.write_kubeconfig(
+        "helper", {"token": fleet.plane.kubectl("create", "token", "helper").stdout.strip()}
+    )
+    line = fleet.rollout("--withdraw", "--apply", f"--kubeconfig={kubeconfig}")["s"]
+    assert (line["state"], line["pools"]) == ("started", ["small"])
+    assert 'pool "large": it would have less memory reserved than reservation-low allows' in line["reason"]
+    fleet.reconcile()
+    assert fleet.rollout("--withdraw", "--apply")["s"]["pools"] == ["large"]
+    assert block(fleet.shoots()["s"], "large") is None

@@ -36,17 +36,3 @@ def test_the_only_architecture_of_machine_capabilities_is_the_default():
 def test_a_limit_of_0_leaves_the_parents():
     own = read_profile(namespaced_profile(limits={"maxNodesTotal": 0}))
     assert own.merged_with(read_profile(profile())).catalog.max_nodes == 500
-
-
-def test_namespaced_profiles_share_what_they_repeat_of_their_parent():
-    def reconciled(name):
-        own, parent = [{"name": name, "cpu": 1, "memory": "1Gi"}], profile()["spec"]
-        status = {"cloudProfileSpec": parent | {"machineTypes": parent["machineTypes"] + own}}
-        return read_profile(namespaced_profile(machineTypes=own) | {"status": status}).catalog
-
-    one, other = reconciled("one"), reconciled("other")
-    assert (one.machine_types["m6i.large"] is other.machine_types["m6i.large"], one.regions is other.regions) == (
-        True,
-        True,
-    )
-    assert one.machine_types.keys() - other.machine_types.keys() == {"one"}

@@ -44,17 +44,20 @@ def accepts(webhook, tls):
 
 
 def test_the_gate_is_off_by_default_and_the_log_is_json(webhook, certificates):
-    body = review(shoot(metadata={"annotations": {"secret": "hunter2"}}), userInfo={"username": 'eve"\n\x1b'})
+    body = review(
+        shoot(metadata={"annotations": {"secret": "hunter2"}}), userInfo={"username": 'eve"\n\x1b\x7f\x9b\u2028'}
+    )
     assert webhook.post("/mutate", body, certificates.client()) == {"uid": body["request"]["uid"], "allowed": True}
     expected = {
         "uid": body["request"]["uid"],
         "namespace": "garden-demo",
         "name": "s",
-        "user": 'eve"\n\x1b',
+        "user": 'eve"\n\x1b\x7f\x9b\u2028',
         "decision": "allowed",
     }
     assert expected.items() <= webhook.events()[-1].items()
     assert "hunter2" not in webhook.log.read_text()
+    assert webhook.log.read_text().replace("\n", "").isprintable()
     assert webhook.metric("shoot_admission_feature_gate", gate="KubeReservedDefaults") == 0
     assert webhook.metric("shoot_admission_feature_gate", gate="WorkerPoolValidation") == 1
 

@@ -1,5 +1,6 @@
 import json
 from base64 import b64decode
+from contextlib import AsyncExitStack
 from io import BytesIO
 
 import pytest
@@ -8,24 +9,24 @@ from structlog.testing import capture_logs
 
 from dev.webhook import review
 from tests.support.objects import LARGE, ZONES, config, namespaced_profile, pool, profile, shoot
+from tests.support.served import running_worker
 from webhook.model.profile_reader import read_profile
-from webhook.model.profile_set import ProfileSet
+from webhook.server.dispatch import Dispatcher
 from webhook.server.metrics import Metrics
 from webhook.server.profiles import FixedProfiles
 from webhook.server.routes import Health, admission_app
-from webhook.server.webhooks import Webhooks
 
 ROUTES = ["/mutate", "/validate"]
 BAD = shoot(pool(), pool("batch", minimum=0, zones=ZONES))
 
 
 @pytest.fixture
-def serve(aiohttp_client):
+async def serve(aiohttp_client):
     async def start(*tenants_profiles, **settings):
-        profiles = ProfileSet(map(read_profile, (profile(), *tenants_profiles)), reconcile=True)
-        configured, source = config(**settings), FixedProfiles(profiles)
-        metrics = Metrics(configured, source)
-        client = await aiohttp_client(admission_app(Webhooks(configured, source), metrics, Health()))
+        configured, source = config(**settings), FixedProfiles(map(read_profile, (profile(), *tenants_profiles)))
+        worker = await stack.enter_async_context(running_worker(configured))
+        metrics = Metrics(configured, source, worker)
+        client = await aiohttp_client(admission_app(Dispatcher(configured, source, worker), metrics, Health()))
 
         async def ask(route, body):
             reply = await (await client.post(f"{route}?timeout=10s", json=body)).json()
@@ -36,7 +37,8 @@ def serve(aiohttp_client):
         ask.client, ask.metrics = client, lambda: generate_latest(metrics.registry).decode()
         return ask
 
-    return start
+    async with AsyncExitStack() as stack:
+        yield start
 
 
 async def test_a_patch_and_its_audit_annotation(serve):
@@ -154,19 +156,6 @@ async def test_a_chunked_body_is_limited_too(serve):
     assert (await (await serve()).client.post("/mutate", data=chunks())).status == 413
 
 
-@pytest.mark.parametrize("route", ROUTES)
-async def test_limits_on_pools(serve, route):
-    def with_pools(number, **more):
-        return shoot(*(pool(f"p{index}", minimum=int(index == 0)) for index in range(number)), **more)
-
-    ask = await serve()
-    assert (await ask(route, review(with_pools(1000))))["allowed"]
-    assert (await ask(route, review(with_pools(1001, purpose="x"), with_pools(1001))))["allowed"]
-    for too_large in (with_pools(1001), with_pools(1000, kubelet={"x": "x" * 4000})):
-        status = (await ask(route, review(too_large)))["status"]
-        assert (status["code"], status["message"].endswith("[object-limit]")) == (422, True)
-
-
 async def test_the_answer_is_bounded(serve):
     flood = shoot(pool(zones=map(str, range(5002)), minimum=3, maximum=9999))
     status = (await (await serve())("/validate", review(flood)))["status"]
@@ -175,12 +164,13 @@ async def test_the_answer_is_bounded(serve):
 
 @pytest.mark.parametrize(("route", "decision"), [("/mutate", "mutate"), ("/validate", "Validator.judge_shoot")])
 async def test_a_crash_denies_and_is_logged(serve, monkeypatch, route, decision):
-    monkeypatch.setattr(f"webhook.server.webhooks.{decision}", lambda *_: 1 / 0)
+    monkeypatch.setattr(f"webhook.server.decisions.{decision}", lambda *_: 1 / 0)
     body = review(shoot())
     with capture_logs() as logs:
         response = await (await serve())(route, body)
     assert (response["allowed"], response["status"]["code"]) == (False, 500)
-    assert (logs[0]["event"], logs[0]["uid"], logs[0]["exc_info"]) == ("review failed", body["request"]["uid"], True)
+    assert (logs[-1]["event"], logs[-1]["uid"]) == ("review failed", body["request"]["uid"])
+    assert "ZeroDivisionError" in logs[-1]["exception"]
 
 
 async def test_an_answer_holds_nothing_private_that_the_request_did_not_name(serve):

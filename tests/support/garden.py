@@ -16,6 +16,8 @@ CLIENTS = ("put", "apply", "server-side", "edit")
 
 
 class Garden:
+    by_operator = False
+
     def __init__(self, client="put", gardener_defaults=False, stamp=False, conditions=False, **settings):
         """With `conditions`, the mutator is called only for what the chart's `matchConditions` let through."""
         self.client, self.gardener_defaults, self.stamp, self.conditions = client, gardener_defaults, stamp, conditions
@@ -68,7 +70,7 @@ class Garden:
 
     def _admit(self, incoming, manifest):
         mutated = self._mutated(incoming)
-        rulings = self.validator.judge_shoot(submission(mutated, self.stored, self.profile), TODAY)
+        rulings = self.validator.judge_shoot(submission(mutated, self.stored, self.profile, self.by_operator), TODAY)
         denials = [each.rule for each in rulings if each.action == "deny"]
         if denials := [*sorted(gardener.refusals(mutated, self.stored, self.profile_document)), *denials]:
             self.warnings = denials
@@ -109,13 +111,13 @@ class Garden:
         if self.conditions and self.stored and not calls_the_mutator(incoming, self.stored):
             return incoming
         is_foreign = self.was_damaged or (self.stored and record(incoming) not in (None, record(self.stored)))
-        first = submission(incoming, self.stored, self.profile)
+        first = submission(incoming, self.stored, self.profile, self.by_operator)
         mutation = self.mutate(first, self.config, TODAY)
         self.warnings = mutation.warnings
         if not mutation.patch:
             return incoming
         mutated = self._defaulted(mutation.applied_to(first.shoot).document())
-        again = submission(mutated, self.stored, self.profile)
+        again = submission(mutated, self.stored, self.profile, self.by_operator)
         second = self.mutate(again, self.config, TODAY)
         if is_foreign and "do not fit" in str(self.warnings):
             # The second call lacks the export or the guess that the first went by. It may add the keys that do fit.

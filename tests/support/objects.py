@@ -99,13 +99,13 @@ def config(on=True, pods=False, **keys):
     return Config.read({"featureGates": {"KubeReservedDefaults": on, "MaxPodsDefaults": pods}, **keys})
 
 
-def submission(new, old=None, cloud_profile=_PROFILE):
+def submission(new, old=None, cloud_profile=_PROFILE, by_operator=False):
     parsed = read_profile(cloud_profile) if isinstance(cloud_profile, dict) else cloud_profile
-    return Submission(Shoot.of(new), parsed, Shoot.of(old) if old else None, parsed)
+    return Submission(Shoot.of(new), parsed, Shoot.of(old) if old else None, parsed, by_operator)
 
 
-def judge(new, old=None, cloud_profile=_PROFILE, **keys):
-    return Validator(config(**keys)).judge_shoot(submission(new, old, cloud_profile), TODAY)
+def judge(new, old=None, cloud_profile=_PROFILE, by_operator=False, **keys):
+    return Validator(config(**keys)).judge_shoot(submission(new, old, cloud_profile, by_operator), TODAY)
 
 
 def workers(document):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
@@ -15,10 +16,9 @@ from webhook.gardener.effects import digests
 from webhook.model.config import Action, Config, Mode
 from webhook.model.keys import MANAGED, MEMORY, Path
 from webhook.model.kubelet import Kubelet
-from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import NO_CATALOG, Catalog, MachineType, Profile, Region
 from webhook.model.record import NO_ENTRY, NO_RECORD, Owned, Record
-from webhook.model.shoot import HA_ANNOTATION, Worker
+from webhook.model.shoot import HA_ANNOTATION, WORKERS_PATH, Worker
 from webhook.model.spelling import Names
 from webhook.model.text import quote
 
@@ -77,14 +77,16 @@ class ProfileContext(NamedTuple):
 
 
 class Context:
-    def __init__(self, submission: Submission, config: Config) -> None:
+    def __init__(self, submission: Submission, config: Config, today: date = date.min) -> None:
         shoot, old = submission.shoot, submission.old
         self.shoot, self.old, self.profile = shoot, old, submission.profile
-        self.config, self.catalog = config, submission.catalog
+        self.config, self.catalog, self._by_operator = config, submission.catalog, submission.by_operator
+        self.today = today
         self.region_changed = old is not None and old.spec.region != shoot.spec.region
+        self.region_is_denied = self.region_changed and self.denies("region-immutable")
         self.region: Region | None = None
-        """None where zones cannot be judged: the profile or the region is unknown, or the region changed."""
-        if self.catalog and not self.region_changed:
+        """None where zones cannot be judged: the profile or the region is unknown, or its change is denied."""
+        if self.catalog and not self.region_is_denied:
             self.region = self.catalog.regions.get(shoot.spec.region)
 
         stored = old.workers_by_name() if old else {}
@@ -100,6 +102,8 @@ class Context:
             )
             for index, worker in enumerate(shoot.workers)
         ]
+        self.judged = self.pools
+        """The pools whose own findings may be new. A rule about the Shoot need not look for such in the others."""
         self.system_pools = [pool for pool in self.pools if pool.worker.system_components.allow]
         self._suggestions = 0
 
@@ -133,13 +137,18 @@ class Context:
         asked = undoes or requests.rolled_out(WITHDRAW).covers(name)
         return pool.stored is not None and (asked or self.config.reservation.mode is Mode.WITHDRAW)
 
+    @property
+    def may_go_below_floor(self) -> bool:
+        return self._by_operator or self.config.reservation.mode is Mode.WITHDRAW
+
     def goes_back(self, pool: Pool) -> bool:
         """Whether the pool returns to what its nodes run (U12), or to the memory that it had before a rollout (U13)."""
         name, record = pool.worker.name, self.stored_record
         running = record.running_at(self.old.metadata.generation).get(name) if self.old else None
         if running and running.digests == digests(self.shoot, pool.worker, pool.kubelet):
             return True
-        earlier = record.undo.get(name, NO_ENTRY) if self._requests.rolled_out(UNDO).covers(name) else NO_ENTRY
+        undoes = self.may_go_below_floor and self._requests.rolled_out(UNDO).covers(name)
+        earlier = record.undo.get(name, NO_ENTRY) if undoes else NO_ENTRY
         memory = earlier.owned.get(MEMORY) if earlier.machine_type == pool.worker.machine.type else None
         return memory is not None and memory.value == pool.kubelet.values.get(MEMORY)
 
@@ -154,7 +163,10 @@ class Context:
         return f"{SHOOT_BLOCK if inherited else f'{pool.path}.kubernetes.kubelet'}.kubeReserved.{key}"
 
     def denies(self, rule_id: str) -> bool:
-        return RULES[rule_id].action(self.config) is Action.DENY
+        """For this Shoot, which an exception may cover."""
+        if RULES[rule_id].action(self.config) is not Action.DENY:
+            return False
+        return not self.config.exemption(rule_id, self.shoot.namespace, self.shoot.metadata.name, self.today)
 
     def zones_open_to(self, pool: Pool) -> list[str]:
         """The first zones that have the pool's machine type, and that it does not list yet."""

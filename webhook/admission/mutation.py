@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.admission.limits import restored_blocks
 from webhook.admission.ownership.plan import Plan
 from webhook.admission.ownership.release import release_mark
 from webhook.admission.ownership.update import Update, gated_keys
 from webhook.admission.ownership.warnings import about
 from webhook.admission.patch import Operation, set_annotations, set_blocks
-from webhook.admission.submission import Limit, Submission
-from webhook.admission.work import TooMuchWorkError, Work
+from webhook.admission.submission import Submission
 from webhook.model.config import Config, Mode
+from webhook.model.errors import Problem
 from webhook.model.keys import NO_KEYS
 from webhook.model.record import OUR_ANNOTATIONS, RECORD_ANNOTATION, RELEASED_ANNOTATION, Owned
 from webhook.model.scopes import for_shoot
@@ -39,7 +38,7 @@ class Mutation:
     patch: list[Operation] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     injections: list[Injection] = field(default_factory=list)
-    limit: Limit | None = None
+    limit: Problem | None = None
 
     def applied_to(self, shoot: Shoot) -> Shoot:
         """The Shoot that the API server hands to the validator next."""
@@ -57,7 +56,7 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     config = for_shoot(config, submission.shoot, submission.profile)
     shoot, mode = submission.shoot, config.reservation.mode
     if limit := submission.limit:
-        return _beyond(limit, submission)
+        return Mutation(limit=limit)
     if problems := submission.new_problems():
         return Mutation(warnings=[f"nothing injected: {problems[0].field}: {problems[0].message}"])
 
@@ -66,10 +65,7 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
         return Mutation()
 
     update = Update(submission, config, gated if mode.computes else NO_KEYS, today)
-    try:
-        plan = Plan(update)
-    except TooMuchWorkError as error:
-        return Mutation(limit=Limit(error.problem, stored=False))
+    plan = Plan(update)
     operations = list(
         set_blocks(shoot, [(each.pool.index, each.block.settings if each.block else None) for each in plan.pools])
     )
@@ -77,31 +73,16 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     operations += set_annotations(shoot, annotations)
     warnings, injections = list(about(update, plan.pools)), _injections(plan)
     if mode is Mode.OFF and gated:
-        warnings += _would_write(Update(submission, config, gated, today), update.work)
+        warnings += _would_write(Update(submission, config, gated, today))
     return Mutation(operations, list(dict.fromkeys(warnings)), injections)
 
 
-def _would_write(update: Update, work: Work) -> list[str]:
-    """With what is left of the request's work."""
-    update.work = work
-    try:
-        injections = _injections(Plan(update))
-    except TooMuchWorkError:
-        return ["mode Off; there are too many pools to say what would be written"]
+def _would_write(update: Update) -> list[str]:
     return [
         f"pool {quote(each.pool)}: mode Off; would write {each.describe()}"
-        for each in injections
+        for each in _injections(Plan(update))
         if any(owned.computed for owned in each.values.values())
     ]
-
-
-def _beyond(limit: Limit, submission: Submission) -> Mutation:
-    shoot, old = submission.shoot, submission.old
-    if not limit.stored or old is None or shoot.oversize or old.oversize:
-        return Mutation(limit=limit)
-    operations = list(set_blocks(shoot, restored_blocks(shoot, old)))
-    operations += set_annotations(shoot, {RECORD_ANNOTATION: old.metadata.annotations.get(RECORD_ANNOTATION)})
-    return Mutation(operations, limit=limit)
 
 
 def _has_our_annotations(shoot: Shoot | None) -> bool:

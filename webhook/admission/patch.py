@@ -18,7 +18,7 @@ def set_blocks(shoot: Shoot, blocks: Iterable[tuple[int, Settings | None]]) -> I
         if block is None:
             if kubernetes and kubernetes.kubelet:
                 as_sent = as_sent or [shoot.whole_spec()]
-                alone = as_sent[0] and len(as_sent[0]["provider"]["workers"][index]["kubernetes"]) == 1
+                alone = len(as_sent[0]["provider"]["workers"][index]["kubernetes"]) == 1
                 yield _remove(path if alone else f"{path}/kubelet")
         elif kubernetes is None:
             yield _add(path, {"kubelet": block})

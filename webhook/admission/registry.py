@@ -20,8 +20,8 @@ class Finding(msgspec.Struct, frozen=True):
     """How far off it is. An update that does not raise this only reduces a stored violation."""
     advisory: bool = False
     """Never more than a warning."""
-    consequence: bool = False
-    """Another finding hides it. It is not reported, but in a stored Shoot it is tolerated like any other."""
+    hidden_by: str | None = None
+    """The rule of another finding, which is reported in its place. In a stored Shoot, it counts if that rule denies."""
 
 
 class Scope(Enum):

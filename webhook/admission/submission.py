@@ -2,19 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 from webhook.admission.limits import exceeded_limit
 from webhook.model.errors import Problem
 from webhook.model.profile import Catalog, Profile
 from webhook.model.shoot import Shoot
-
-
-class Limit(NamedTuple):
-    problem: Problem
-    stored: bool
-    """The stored Shoot is beyond it, and must not be locked."""
 
 
 @dataclass
@@ -25,17 +17,16 @@ class Submission:
     profile: Profile | None
     old: Shoot | None = None
     old_profile: Profile | None = None
+    by_operator: bool = False
 
     @property
     def catalog(self) -> Catalog | None:
         return self.profile.catalog if self.profile else None
 
-    @cached_property
-    def limit(self) -> Limit | None:
-        if self.old and (problem := exceeded_limit(self.old)):
-            return Limit(problem, stored=True)
-        problem = exceeded_limit(self.shoot)
-        return Limit(problem, stored=False) if problem else None
+    @property
+    def limit(self) -> Problem | None:
+        """The one that this request grows beyond."""
+        return exceeded_limit(self.shoot, self.old)
 
     def new_problems(self) -> list[Problem]:
         """The unreadable fields that the stored Shoot does not have too."""
@@ -48,8 +39,6 @@ class Submission:
     def outruns_profile(self) -> bool:
         """Whether the request brings in something that the profile lacks, and that a newer one might have."""
         shoot, catalog = self.shoot, self.catalog
-        if self.limit:
-            return False
         if self.profile is None or catalog is None or (self.profile.parent and not self.profile.parent_profile):
             return self.old is None or self.old.spec != shoot.spec
         old = self.old if self.old_profile is self.profile else None

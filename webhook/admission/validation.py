@@ -1,14 +1,15 @@
 """The validating decision: run the rules, drop what the stored object has too, and apply the configuration."""
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 from webhook.admission.context import Context, Pool, ProfileContext
 from webhook.admission.registry import FAMILIES, RULES, Finding, Rule, Scope
 from webhook.admission.rules.ha import ha_keys  # The package registers all rules.
-from webhook.admission.submission import Limit, Submission
+from webhook.admission.submission import Submission
 from webhook.model.config import Action, Config, Exemption
 from webhook.model.errors import InputError, Problem
 from webhook.model.profile import Profile
@@ -46,14 +47,9 @@ def denies(rulings: Iterable[Ruling]) -> bool:
     return any(ruling.action is Action.DENY for ruling in rulings)
 
 
-def limit_rulings(limit: Limit | None) -> list[Ruling]:
+def limit_rulings(limit: Problem | None) -> list[Ruling]:
     """Both webhooks answer with these."""
-    if limit is None:
-        return []
-    problem, stored = limit
-    if stored:
-        return [Ruling(OBJECT_LIMIT, Action.WARN, problem.field, f"not checked, since {problem.message}")]
-    return [Ruling.refusing(problem, OBJECT_LIMIT)]
+    return [Ruling.refusing(limit, OBJECT_LIMIT)] if limit else []
 
 
 def check_rule_ids(config: Config) -> None:
@@ -100,29 +96,37 @@ class _Judge:
         shoot, old = submission.shoot, submission.old
         if not self._enabled or shoot.metadata.deletion_timestamp:
             return []
-        if submission.limit:
-            return limit_rulings(submission.limit)
+        if limit := submission.limit:
+            return limit_rulings(limit)
         if problems := submission.new_problems():
             return [Ruling.refusing(problem, FIELD_INVALID) for problem in problems]
         if old and old.spec == shoot.spec and not ha_keys((*shoot.metadata.annotations, *shoot.metadata.labels)):
             return []
 
-        context = Context(submission, self._config)
-        found = _run(context, self._shoot_rules, self._pool_rules, pools_to_judge(context, submission))
-        found = [each for each in found if not each[2].consequence]
+        context = Context(submission, self._config, today)
+        context.judged = pools_to_judge(context, submission)
+        found = _run(context, self._shoot_rules, self._pool_rules)
+        found = [each for each in found if not each[2].hidden_by]
         if found and old:
-            found = _ratchet(found, self._found_in_stored(old, submission, found))
+            found = _ratchet(
+                found, self._found_in_stored(old, submission, found, context), partial(_stands_for, context)
+            )
         return self._rulings(found, shoot.namespace, shoot.metadata.name, today)
 
-    def _found_in_stored(self, old: Shoot, submission: Submission, found: list[_Found]) -> list[_Found]:
-        """For the families of rules, and the pools, that have a finding now."""
-        # What a missing profile hid was there all along.
-        known = submission.old_profile and submission.old_profile.catalog
-        profile = submission.old_profile if known or not submission.catalog else submission.profile
-        context, names = Context(Submission(old, profile), self._config), {pool for _, pool, _ in found}
+    def _found_in_stored(self, old: Shoot, submission: Submission, found: list[_Found], new: Context) -> list[_Found]:
+        """For the families of rules that have a finding now, and the pools that are judged."""
+        profile = submission.old_profile
+        if not (profile and profile.catalog) and submission.catalog and _excuses("profile-unknown", new):
+            profile = submission.profile
+        context, names = (
+            Context(Submission(old, profile), self._config, new.today),
+            {pool.worker.name for pool in new.judged},
+        )
         related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
         of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
-        return _run(context, of_shoot, of_pool, [pool for pool in context.pools if pool.worker.name in names])
+        context.judged = [pool for pool in context.pools if pool.worker.name in names]
+        stored = _run(context, of_shoot, of_pool)
+        return [each for each in stored if not each[2].hidden_by or _excuses(each[2].hidden_by, new)]
 
     def judge_profile(self, profile: Profile, old: Callable[[], Profile | None], today: date) -> list[Ruling]:
         def run(context: ProfileContext) -> list[_Found]:
@@ -159,25 +163,38 @@ def pools_to_judge(context: Context, submission: Submission) -> list[Pool]:
     return [pool for pool in context.pools if pool.worker != pool.stored]
 
 
-def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule], pools: list[Pool]) -> list[_Found]:
+def _run(context: Context, shoot_rules: Sequence[Rule], pool_rules: Sequence[Rule]) -> list[_Found]:
     found: list[_Found] = [(rule, None, finding) for rule in shoot_rules for finding in rule.check(context)]
     found += [
         (rule, pool.worker.name, finding)
-        for pool in pools
+        for pool in context.judged
         for rule in pool_rules
         for finding in rule.check(pool, context)
     ]
     return found
 
 
-def _ratchet(found: list[_Found], stored: list[_Found]) -> list[_Found]:
+def _excuses(rule: str, context: Context) -> bool:
+    """Whether a stored finding of that rule excuses another. Not if anyone can bring it in, as a step on the way."""
+    return context.denies(rule)
+
+
+def _stands_for(context: Context, stored: Rule, rule: Rule) -> bool:
+    """Of two rules in one family."""
+    return stored is rule or _excuses(stored.id, context) or not context.denies(rule.id)
+
+
+def _ratchet(
+    found: list[_Found], stored: list[_Found], stands_for: Callable[[Rule, Rule], bool] = operator.is_
+) -> list[_Found]:
     """Keep the violations that the update brings in or makes worse."""
     tolerated: dict[Hashable, float] = {}
-    for rule, pool, finding in stored:
-        identity = (rule.family, pool, finding.key)
-        tolerated[identity] = max(finding.shortfall, tolerated.get(identity, 0))
+    for was, pool, finding in stored:
+        for rule in (each for each in FAMILIES[was.family] if stands_for(was, each)):
+            identity = (rule.id, pool, finding.key)
+            tolerated[identity] = max(finding.shortfall, tolerated.get(identity, 0))
     return [
         (rule, pool, finding)
         for rule, pool, finding in found
-        if finding.shortfall > tolerated.get((rule.family, pool, finding.key), -1)
+        if finding.shortfall > tolerated.get((rule.id, pool, finding.key), -1)
     ]

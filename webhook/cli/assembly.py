@@ -1,4 +1,4 @@
-"""The server and the cluster layer know nothing of each other. This joins them."""
+"""Joins the server with what it needs of a cluster, if it needs any."""
 
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
@@ -11,7 +11,6 @@ import uvloop
 
 from webhook.model.config import Config
 from webhook.model.profile import Profile
-from webhook.model.profile_set import ProfileSet
 from webhook.pki.certificates import normal_host
 from webhook.server import logs
 from webhook.server.lifecycle import Listening, serve
@@ -54,10 +53,10 @@ class Server:
 
     async def _run(self) -> None:
         identity, certificates = Identity(self.client_ca_file), self.certificates
-        source: ProfileSource = FixedProfiles(ProfileSet(self.profiles, reconcile=True))
         loops: list[Callable[[], Coroutine[Any, Any, None]]] = [logs.SINK.run]
         if isinstance(certificates, FromFiles):
             loops.append(CertificateFiles(identity, certificates.certificate, certificates.key).run)
+        source: ProfileSource = FixedProfiles(self.profiles)
 
         async with AsyncExitStack() as stack:
             if isinstance(certificates, SelfManaged) or not self.profiles or self.register:

@@ -85,7 +85,7 @@ class Judge:
                     InputError(str(error), file=origin.file, line=origin.document.line_of(""))
                 )
                 continue
-            slips = () if shoot.oversize else near_misses(origin.document.value, ShootWire)
+            slips = near_misses(origin.document.value, ShootWire)
             refused = {each.field for each in outcome.rulings}
             rulings = [
                 *(

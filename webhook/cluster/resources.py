@@ -4,8 +4,6 @@ import re
 
 from webhook.cluster.api import Api
 from webhook.model.errors import InputError
-from webhook.model.profile import Profile
-from webhook.model.profile_reader import identify, parse_profile, parse_whole
 from webhook.model.shoot import CLOUD_PROFILE, GROUP, NAMESPACED_CLOUD_PROFILE, SHOOT, ProfileRef
 from webhook.model.text import quote
 
@@ -25,17 +23,9 @@ def shoot_path(namespace: str, name: str) -> str:
     return f"{collection(SHOOT, namespace)}/{name}"
 
 
-async def fetch_profile(
-    api: Api, ref: ProfileRef, cached: Profile | None = None, *, whole: bool = False
-) -> Profile | None:
-    """The profile as it is stored now, without its parent."""
+async def fetch_profile(api: Api, ref: ProfileRef) -> bytes | None:
     names = (ref.name, ref.namespace) if ref.kind == NAMESPACED_CLOUD_PROFILE else (ref.name,)
     # The names come from a Shoot, and must not steer the request to another path.
     if ref.kind not in PROFILE_KINDS or not all(_NAME.fullmatch(name) for name in names):
         return None
-    raw = await api.find(f"{collection(ref.kind, ref.namespace)}/{ref.name}")
-    if raw is None:
-        return None
-    if cached and cached.resource_version == identify(ref.kind, raw)[1]:
-        return cached
-    return (parse_whole if whole else parse_profile)(ref.kind, raw)
+    return await api.find(f"{collection(ref.kind, ref.namespace)}/{ref.name}")

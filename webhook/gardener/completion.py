@@ -16,7 +16,7 @@ from webhook.model.shoot import CLOUD_PROFILE, Image, Shoot, Worker
 
 def completed(shoot: Shoot, old: Shoot | None, profile: Profile | None, now: datetime, *, stamp: bool) -> Shoot:
     """What cannot be completed stays as it is, for the checks to refuse."""
-    if shoot.problems or shoot.oversize:
+    if shoot.problems:
         return shoot
     document, offer = shoot.document(), offer_of(profile)
     spec = _map(document, "spec")

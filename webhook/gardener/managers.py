@@ -18,8 +18,6 @@ def as_received(sent: Shoot, stored: Shoot | None) -> Shoot:
     The stored managers keep what the request leaves as it was, and the client gets the rest. Of its fields, only the
     Shoot's `kubeReserved` is ever asked about.
     """
-    if sent.oversize or (stored and stored.oversize):
-        return sent
     managers = _kept(sent.metadata.managed_fields or stored.metadata.managed_fields, stored, sent) if stored else []
     was, now = stored.kubelet.values if stored else {}, sent.kubelet.values
     if changed := [key for key in RESERVED_KEYS if key in now and now[key] != was.get(key)]:

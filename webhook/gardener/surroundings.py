@@ -29,7 +29,7 @@ def outside_causes(old: Shoot, shoot: Shoot) -> Mapping[str, list[Cause]]:
 
 def _infrastructure(old: Shoot, shoot: Shoot) -> Iterator[Cause]:
     provider = shoot.spec.provider.type
-    if provider in _HASH_NO_INFRASTRUCTURE or old.oversize or shoot.oversize:
+    if provider in _HASH_NO_INFRASTRUCTURE:
         return
     before, after = (dig(each.document(), "spec", "provider", "infrastructureConfig") for each in (old, shoot))
     if provider == "azure":

@@ -1,4 +1,4 @@
-"""Measure JSON before it is decoded. Three megabytes of `[],` would become a million lists."""
+"""JSON that is not decoded yet."""
 
 import sys
 from typing import TypeAlias
@@ -10,11 +10,6 @@ Json: TypeAlias = bytes | msgspec.Raw
 MAX_DEPTH = 10_000
 """The API server's own limit."""
 ABSENT = msgspec.Raw(b"null")
-
-
-def weigh(text: Json) -> int:
-    """About how many values it holds: its commas and opening brackets, those in strings too."""
-    return len(text) - len(bytes(text).translate(None, b",[{"))
 
 
 def allow_deep_nesting() -> None:

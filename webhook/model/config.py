@@ -1,5 +1,6 @@
 """The configuration file."""
 
+from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -149,6 +150,16 @@ class Metering(ClosedModel):
 SelectorField: TypeAlias = Annotated[Selector, PlainValidator(Selector.parse), WithJsonSchema({"type": "string"})]
 
 
+class Operators(ClosedModel):
+    """Who may withdraw or undo values although a pool ends below a floor that denies."""
+
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ("system:masters",)
+
+    def include(self, user: str, groups: Sequence[str]) -> bool:
+        return user in self.users or any(each in groups for each in self.groups)
+
+
 class Section(ClosedModel):
     """What can differ from Shoot to Shoot."""
 
@@ -181,6 +192,7 @@ class Config(Section):
 
     feature_gates: FeatureGates = Field(default_factory=FeatureGates)
     selector: SelectorField = Field(default_factory=Selector)
+    operators: Operators = Field(default_factory=Operators)
     exceptions: tuple[Exemption, ...] = ()
     scopes: tuple[Scope, ...] = ()
 

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from webhook.model.bulk import weigh
 from webhook.model.keys import MANAGED, Path, Values
 from webhook.model.quantity import Quantity
 from webhook.model.settings import Leaves, Settings, dig, leaves_of, settings_of
@@ -107,10 +106,6 @@ class Kubelet:
     @cached_property
     def text(self) -> bytes:
         return msgspec.json.encode(self.settings)
-
-    @cached_property
-    def weight(self) -> int:
-        return weigh(self.text)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Kubelet) and self.settings == other.settings)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from copy import copy
-from functools import cached_property
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeAlias
 
 from webhook.model.errors import InputError, Problem
-from webhook.model.globs import Globs
 from webhook.model.keys import MEMORY, RESERVED_KEYS, Values
 from webhook.model.markup.documents import read_documents
 from webhook.model.quantity import Quantity, has_lost_its_unit
@@ -16,11 +15,7 @@ from webhook.model.text import describe, quote
 
 OVERRIDE_ANNOTATION = "shoot-admission/kube-reserved"
 MAX_NAMES, MAX_GLOBS = 4096, 256
-MAX_PATTERN_LENGTH, MAX_GLOB_CHARACTERS, MAX_CLASSES = 128, 8192, 512
-_MAX_NODES = 11 * (MAX_NAMES + MAX_GLOBS) + 100
-"""A pattern, the two ends of its map, and four keys with their values."""
-_MAX_TENANTS_NODES = 30_000
-"""Enough for two keys each. JSON is read much faster, and may have all four."""
+MAX_PATTERN_LENGTH = 128
 _MAX_SUGGESTIONS = 10
 ANNOTATION_PATH = f"metadata.annotations[{OVERRIDE_ANNOTATION}]"
 _WILDCARD = re.compile(r"[*?\[]")
@@ -38,16 +33,23 @@ class Override(NamedTuple):
 class Overrides:
     """The overrides of one profile. Entries that cannot be read are left out, and listed in `problems`."""
 
-    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = (), *, tenants: bool = False) -> None:
+    def __init__(self, annotation: str | None = None, fields: Iterable[Entry] = ()) -> None:
         self.problems: list[Problem] = []
         self.identities: list[str] = []
         """For each problem, what tells it from others across an update."""
         self._skipped: set[str] = set()
-        self.annotated = list(self._read(self._entries(annotation, _MAX_TENANTS_NODES if tenants else _MAX_NODES)))
+        self._skipped_globs: set[str] = set()
+        self.annotated = list(self._read(self._entries(annotation)))
         self.fields = {override.pattern: override for override in self._read(fields)}
         self._exact = {override.pattern: override for override in self.annotated}
         globs = (override for override in self.annotated if _WILDCARD.search(override.pattern))
         self._globs = sorted(globs, key=lambda override: (-len(override.pattern), override.pattern))
+
+    @classmethod
+    def unknown(cls) -> "Overrides":
+        overrides = cls()
+        overrides._skip(ANNOTATION_PATH, "the profile cannot be read", "unknown")
+        return overrides
 
     def __iter__(self) -> Iterator[Override]:
         return iter((*self.fields.values(), *self.annotated))
@@ -60,11 +62,10 @@ class Overrides:
 
     def winners(self, machine_type: str) -> dict[str, Override]:
         """For each key the strongest: the field, the exact name, then globs from the longest down."""
-        winners = {}
-        if self._globs:
-            globs, by_key, by_end = self._matcher
-            state = globs.matching(machine_type)
-            winners = {key: by_end[(ends & -ends).bit_length()] for key, mask in by_key if (ends := state & mask)}
+        winners: dict[str, Override] = {}
+        for glob in reversed(self._globs):
+            if fnmatchcase(machine_type, glob.pattern):
+                winners |= dict.fromkeys(glob.values, glob)
         for table in (self._exact, self.fields):
             if override := table.get(machine_type):
                 winners |= dict.fromkeys(override.values, override)
@@ -72,27 +73,12 @@ class Overrides:
 
     def skips(self, machine_type: str) -> bool:
         """Whether an entry that cannot be read may have been meant for that type."""
-        if not self._skipped or machine_type in self._skipped:
-            return bool(self._skipped)
-        globs, ends = self._skipped_globs
-        return bool(globs.matching(machine_type) & ends)
+        return machine_type in self._skipped or any(fnmatchcase(machine_type, each) for each in self._skipped_globs)
 
-    @cached_property
-    def _skipped_globs(self) -> tuple[Globs, int]:
-        globs = Globs([pattern for pattern in self._skipped if _WILDCARD.search(pattern)][: MAX_GLOBS + 1])
-        return globs, sum(globs.ends)
-
-    @cached_property
-    def _matcher(self) -> tuple[Globs, list[tuple[str, int]], dict[int, Override]]:
-        globs = Globs([override.pattern for override in self._globs])
-        pairs = list(zip(globs.ends, self._globs, strict=True))
-        masks = [(key, sum(end for end, override in pairs if key in override.values)) for key in RESERVED_KEYS]
-        return globs, [(key, mask) for key, mask in masks if mask], {end.bit_length(): each for end, each in pairs}
-
-    def _entries(self, annotation: str | None, max_nodes: int) -> list[Entry]:
+    def _entries(self, annotation: str | None) -> list[Entry]:
         entries: list[Entry] = []
         try:
-            for document in read_documents(annotation, max_nodes) if annotation else ():
+            for document in read_documents(annotation) if annotation else ():
                 if not isinstance(document.value, dict):
                     raise InputError(f"got {describe(document.value)}")
                 entries += ((ANNOTATION_PATH, pattern, raw) for pattern, raw in document.value.items())
@@ -119,20 +105,14 @@ class Overrides:
     def _skip(self, field: str, message: str, identity: str, pattern: str = "*") -> None:
         self.problems.append(Problem(field, message))
         self.identities.append(identity)
-        self._skipped.add(pattern)
+        (self._skipped_globs if _WILDCARD.search(pattern) else self._skipped).add(pattern)
 
 
 def _exceeded(patterns: list[str]) -> str | None:
-    globs = [each for each in patterns if len(each) <= MAX_PATTERN_LENGTH and _WILDCARD.search(each)]
-    for number, limit, what in (
-        (len(globs), MAX_GLOBS, "globs"),
-        (len(patterns) - len(globs), MAX_NAMES, "machine types"),
-        (sum(map(len, globs)), MAX_GLOB_CHARACTERS, "characters in its globs"),
-        (sum(each.count("[") for each in globs), MAX_CLASSES, "character classes in its globs"),
-    ):
-        if number > limit:
-            return f"{limit} {what}"
-    return None
+    globs = sum(bool(_WILDCARD.search(each)) for each in patterns)
+    if globs > MAX_GLOBS:
+        return f"{MAX_GLOBS} globs"
+    return f"{MAX_NAMES} machine types" if len(patterns) - globs > MAX_NAMES else None
 
 
 def _values(raw: Any, suggest: bool) -> Values:

@@ -1,11 +1,9 @@
 """CloudProfiles and NamespacedCloudProfiles, indexed once so that no request searches them."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from webhook.model.errors import Problem
 from webhook.model.overrides import Override, Overrides
@@ -41,12 +39,11 @@ class Catalog:
     uncommitted: frozenset[str] = frozenset()
     """The machine types that name no architecture, in a profile that has a parent."""
 
-    # A tenant can have these built for each of many profiles, so only the last few are kept.
-    @lru_cache(maxsize=8)  # noqa: B019
+    @cached_property
     def machine_type_names(self) -> Names:
         return Names(name for name, machine in self.machine_types.items() if machine.usable)
 
-    @lru_cache(maxsize=8)  # noqa: B019
+    @cached_property
     def region_of_zone(self) -> Mapping[str, str]:
         return {zone: name for name, region in reversed(list(self.regions.items())) for zone in region}
 
@@ -55,24 +52,13 @@ class Catalog:
         names = self.uncommitted if parent.architecture else ()
         defaulted = {name: replace(self.machine_types[name], architecture=parent.architecture) for name in names}
         return Catalog(
-            layered({**self.machine_types, **defaulted}, parent.machine_types),
+            {**parent.machine_types, **self.machine_types, **defaulted},
             {**parent.regions, **self.regions} if self.regions else parent.regions,
             self.max_nodes or parent.max_nodes,
         )
 
 
 NO_CATALOG = Catalog({}, {}, None)
-
-
-def layered(own: dict[str, MachineType], shared: Mapping[str, MachineType]) -> Mapping[str, MachineType]:
-    """Without a copy of the shared ones."""
-    return _Layers(own, shared) if own else shared  # type: ignore[arg-type]
-
-
-class _Layers(ChainMap[str, MachineType]):
-    def get(self, key: str, default: Any = None) -> Any:
-        """ChainMap's own searches the maps twice."""
-        return self.maps[0].get(key) or self.maps[1].get(key, default)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +73,6 @@ class Profile:
     reconciled: Overrides | None = None
     """Those in a NamespacedCloudProfile's status, where its own fields and its parent's are merged."""
     parent: ProfileRef | None = None
-    own_bytes: int = 0
-    """The length of its overrides and of the lists in its `spec`, as JSON."""
     text: bytes = field(default=b"", repr=False)
     """The whole object, for `offer_of`. The server does not keep it."""
     parent_profile: "Profile | None" = None
@@ -116,14 +100,12 @@ class Profile:
         return operators is not None and problem in operators.overrides.problems
 
     def overrides_for(self, machine: MachineType) -> Mapping[str, Override]:
-        """The override that wins each key. Only a CloudProfile remembers it, since tenants can have many profiles."""
+        """The override that wins each key."""
         winners = self._winners.get(machine.name)
         if winners is None:
-            winners = {}
+            winners = self._winners[machine.name] = {}
             for layer in reversed(self._layers):
                 winners |= layer.winners(machine.name)
-            if self.ref.kind == CLOUD_PROFILE:
-                self._winners[machine.name] = winners
         return winners
 
     def skips_an_override_for(self, machine_type: str) -> bool:

@@ -29,12 +29,5 @@ class ProfileSet:
         self._stored[profile.ref] = profile
         self._joined.clear()
 
-    def remove(self, ref: ProfileRef) -> None:
-        self._stored.pop(ref, None)
-        self._joined.clear()
-
     def __iter__(self) -> Iterator[Profile]:
         return iter(list(self._stored.values()))
-
-    def __len__(self) -> int:
-        return len(self._stored)

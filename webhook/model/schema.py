@@ -1,26 +1,24 @@
 """Compare a document with the fields that we read, to say exactly what is wrong with it.
 
 The decoder stops at the first surprise. This slower walk runs only then, and in `check`.
+A server leaves it to its worker.
 """
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
-from itertools import count, islice
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import inspect
 
-from webhook.model.bulk import Json, weigh
+from webhook.model.bulk import Json
 from webhook.model.errors import InputError, Problem
 from webhook.model.kubelet import parse_custom
 from webhook.model.spelling import Names, letters_apart
 from webhook.model.text import MAX_ECHO, describe, quote, shorten
 
-MAX_PROBLEMS = 100
-_MAX_VISITS, _MAX_STRICT_VALUES = 15_000, 100_000
 _T = TypeVar("_T")
 _EXPECTED: dict[type, tuple[type, str]] = {
     inspect.StructType: (dict, "a map"),
@@ -33,24 +31,16 @@ _EXPECTED: dict[type, tuple[type, str]] = {
 }
 
 
-class TooManyValuesError(Exception):
-    pass
-
-
 def salvage(document: Any, wire: Any, path: str = "") -> list[Problem]:
     """Remove from the document its nulls, which Go reads as absent, and the fields that cannot be read."""
     problems: list[Problem] = []
-    visits = count()
 
     def keep(value: Any, schema: inspect.Type, path: str) -> bool:
-        if next(visits) > _MAX_VISITS:
-            raise TooManyValuesError
         if complaint := _complaint(value, schema):
-            if len(problems) < MAX_PROBLEMS:
-                problems.append(Problem(path, complaint))
+            problems.append(Problem(path, complaint))
             return False
         if type(value) is dict or type(value) is list:
-            for key, child, child_path in list(islice(_children(value, schema, path), _MAX_VISITS + 1)):
+            for key, child, child_path in list(_children(value, schema, path)):
                 if isinstance(value, list):
                     if not keep(value[key], child, child_path):
                         # A placeholder keeps the indices of the items after it.
@@ -66,15 +56,11 @@ def salvage(document: Any, wire: Any, path: str = "") -> list[Problem]:
 def read_strictly(text: Json, wire: type[_T], path: str) -> _T:
     """Raises `InputError` for the first field that cannot be read."""
     try:
-        try:
+        with suppress(msgspec.ValidationError):
             return msgspec.json.decode(text, type=wire, dec_hook=parse_custom)
-        except msgspec.ValidationError:
-            if weigh(text) > _MAX_STRICT_VALUES:
-                raise
         document = msgspec.json.decode(text)
-        with suppress(TooManyValuesError):
-            if problems := salvage(document, wire, path):
-                raise InputError(problems[0].message, field=problems[0].field)
+        if problems := salvage(document, wire, path):
+            raise InputError(problems[0].message, field=problems[0].field)
         return msgspec.json.decode(msgspec.json.encode(document), type=wire, dec_hook=parse_custom)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         message, _, where = str(error).partition(" - at `$")

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import field
 
-from webhook.model.bulk import ABSENT, Json, weigh
+from webhook.model.bulk import ABSENT, Json
 from webhook.model.errors import InputError, Problem
 from webhook.model.keys import Int32
 from webhook.model.kubelet import NO_KUBELET, Kubelet, Wire, parse_custom
-from webhook.model.outline import MAX_VALUES, SMALL_BYTES, oversize, too_large_to_repair
 from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, Record, read_record
-from webhook.model.schema import MAX_PROBLEMS, TooManyValuesError, salvage
+from webhook.model.schema import salvage
 from webhook.model.text import quote, shorten
 
 GROUP = "core.gardener.cloud"
 SHOOT, CLOUD_PROFILE, NAMESPACED_CLOUD_PROFILE = "Shoot", "CloudProfile", "NamespacedCloudProfile"
 HA_ANNOTATION = "shoot-admission/ha"
+WORKERS_PATH = "spec.provider.workers"
 
 
 class ProfileRef(NamedTuple):
@@ -150,9 +150,20 @@ class ProfileReference(Wire, frozen=True):
     name: str = ""
 
 
-class Spec(Wire, frozen=True):
+class ProfileChoice(Wire, frozen=True):
     cloud_profile: ProfileReference = ProfileReference()
     cloud_profile_name: str = ""
+
+    def profile_ref(self, namespace: str) -> ProfileRef:
+        reference = self.cloud_profile
+        if not reference.name:
+            return ProfileRef(CLOUD_PROFILE, self.cloud_profile_name)
+        if reference.kind == NAMESPACED_CLOUD_PROFILE:
+            return ProfileRef(reference.kind, reference.name, namespace)
+        return ProfileRef(reference.kind or CLOUD_PROFILE, reference.name)
+
+
+class Spec(ProfileChoice, frozen=True):
     region: str = ""
     seed_name: str = ""
     provider: Provider = Provider()
@@ -219,43 +230,24 @@ class ShootWire(Wire, frozen=True):
     status: Status = Status()
 
 
-class _Identity(Wire, frozen=True):
-    name: str = ""
-    namespace: str = ""
-    deletion_timestamp: str = ""
-
-
-class _Head(Wire, frozen=True):
-    metadata: _Identity = _Identity()
-
-
-class _Sections(Wire, frozen=True):
-    metadata: msgspec.Raw = ABSENT
-    spec: msgspec.Raw = ABSENT
-    status: msgspec.Raw = ABSENT
-
-
 def _float_or_text(text: str) -> float | str:
     """A number beyond a float's range stays text, so that the field that holds it can be named."""
     return number if math.isfinite(number := float(text)) else text
 
 
 _decode = msgspec.json.Decoder(ShootWire, dec_hook=parse_custom).decode
-_decode_sections = msgspec.json.Decoder(_Sections).decode
 _decode_any = msgspec.json.Decoder(float_hook=_float_or_text).decode
 
 
 class Shoot:
     """A Shoot, read from a JSON object. Fields that cannot be read count as absent and are in `problems`."""
 
-    __slots__ = ("_source", "kubelet", "metadata", "namespace", "oversize", "problems", "spec", "status", "workers")
+    __slots__ = ("_source", "kubelet", "metadata", "namespace", "problems", "spec", "status", "workers")
 
     def __init__(self, source: Callable[[], Json], namespace: str = "", wire: ShootWire | None = None) -> None:
         """`wire` is what `source` gives, if the caller has decoded it already."""
         self._source = source
         self.problems: list[Problem] = []
-        self.oversize: Problem | None = None
-        """If set, nothing but its name has been read."""
         try:
             wire = wire or self._read(source())
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -284,36 +276,17 @@ class Shoot:
         return shoot
 
     def _read(self, text: Json) -> ShootWire:
-        self.oversize = oversize(text) if len(text) > SMALL_BYTES else None
-        if not self.oversize:
-            with suppress(msgspec.ValidationError):
-                return _decode(text)
-            with suppress(TooManyValuesError):
-                return self._salvaged(text)
-            self.oversize = too_large_to_repair()
+        """Gardener sends no wrong type. One that a CRD has stored must not cost the Shoot its values, or lock it."""
         with suppress(msgspec.ValidationError):
-            head = msgspec.json.decode(text, type=_Head).metadata
-            return ShootWire(Metadata(head.name, head.namespace, head.deletion_timestamp))
-        return ShootWire()
-
-    def _salvaged(self, text: Json) -> ShootWire:
-        """Only a section that has a fault is decoded whole."""
-        if weigh(text) > MAX_VALUES:
-            raise TooManyValuesError
-        sections: dict[str, Any] = msgspec.structs.asdict(_decode_sections(text))
-        for name, raw in sections.items():
-            try:
-                _decode(b'{"%b":%b}' % (name.encode(), raw))
-            except msgspec.ValidationError:
-                self.problems += salvage(section := {name: _decode_any(raw)}, ShootWire)
-                sections[name] = section.get(name)
-        return _decode(msgspec.json.encode({name: each for name, each in sections.items() if each is not None}))
+            return _decode(text)
+        self.problems = salvage(document := _decode_any(text), ShootWire)
+        return _decode(msgspec.json.encode(document))
 
     def text(self) -> Json:
         return self._source()
 
     def document(self) -> dict[str, Any]:
-        """The whole object, decoded anew. Its cost has no bound, so no request does this."""
+        """The whole object, decoded anew."""
         try:
             document: dict[str, Any] = _decode_any(self._source())
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -321,14 +294,12 @@ class Shoot:
         return document
 
     def whole_spec(self) -> Any:
-        """With its unknown fields. None if that is too much to decode."""
-        raw = _decode_sections(self._source()).spec
-        return _decode_any(raw) if weigh(raw) <= 2 * MAX_VALUES else None
+        """With its unknown fields."""
+        return self.document().get("spec")
 
     def same_but_blocks(self, other: "Shoot") -> bool:
         """Whether the two have the same `spec`, apart from the pools' kubelet blocks."""
-        mine, theirs = self._spec_without_blocks(), other._spec_without_blocks()
-        return mine is not None and bool(mine == theirs)
+        return bool(self._spec_without_blocks() == other._spec_without_blocks())
 
     def _spec_without_blocks(self) -> Any:
         spec = self.whole_spec()
@@ -338,18 +309,8 @@ class Shoot:
         return spec
 
     @property
-    def has_more_problems(self) -> bool:
-        """Whether `problems` may be cut short."""
-        return len(self.problems) >= MAX_PROBLEMS
-
-    @property
     def profile_ref(self) -> ProfileRef:
-        reference = self.spec.cloud_profile
-        if not reference.name:
-            return ProfileRef(CLOUD_PROFILE, self.spec.cloud_profile_name)
-        if reference.kind == NAMESPACED_CLOUD_PROFILE:
-            return ProfileRef(reference.kind, reference.name, self.namespace)
-        return ProfileRef(reference.kind or CLOUD_PROFILE, reference.name)
+        return self.spec.profile_ref(self.namespace)
 
     @property
     def failure_tolerance(self) -> str | None:

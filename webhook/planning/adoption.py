@@ -1,6 +1,6 @@
 """How far a stored Shoot's pools are from today's values, and what a request would do about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -13,7 +13,6 @@ from webhook.admission.ownership.stamp import Writer, is_on_static_default, writ
 from webhook.admission.ownership.update import Update, gated_keys
 from webhook.admission.sizing.wanted import memory_floor
 from webhook.admission.submission import Submission
-from webhook.admission.work import TooMuchWorkError
 from webhook.gardener.defaults import max_pods, reserved_memory
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
@@ -55,7 +54,9 @@ class Change(NamedTuple):
 class Simulation(NamedTuple):
     changes: dict[str, Change]
     """The pools whose values change, or that leave the record."""
-    warnings: list[str]
+    warnings: Sequence[str] = ()
+    waiting: Mapping[str, str] = {}
+    """The pools that the webhook would leave as they are, and why."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,24 +88,22 @@ def simulate(
     enabled: Keys,
     *,
     as_if_idle: bool = False,
+    by_operator: bool = False,
 ) -> Simulation:
     """The webhook's answer to that request on the stored Shoot, if it may compute `enabled`.
 
     With `as_if_idle`, as once its in-place updates are done.
     """
-    update = Update(Submission(shoot, profile, shoot, profile), config, enabled, today, requests)
+    update = Update(Submission(shoot, profile, shoot, profile, by_operator), config, enabled, today, requests)
     if as_if_idle:
         update.pending = frozenset()
-    try:
-        plan, changes = Plan(update), {}
-    except TooMuchWorkError as error:
-        return Simulation({}, [error.problem.message])
-    for each in plan.pools:
+    changes = {}
+    for each in Plan(update).pools:
         worker, before = each.pool.worker, shoot.kubelet_of(each.pool.worker)
         leaves = requests.verb == WITHDRAW and each.pool.recorded is not NO_ENTRY and each.entry is NO_ENTRY
         if before.values != each.kubelet.values or leaves:
             changes[worker.name] = Change(worker, before, each.kubelet, update.effects.on(worker, each.kubelet).effect)
-    return Simulation(changes, update.warnings)
+    return Simulation(changes, update.warnings, update.waiting)
 
 
 def computable(shoot: Shoot, config: Config) -> Keys:
@@ -114,10 +113,10 @@ def computable(shoot: Shoot, config: Config) -> Keys:
 
 def due_changes(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> Simulation:
     """Of a refresh. Values go stale behind a closed gate too, but pools without any are not ours to count there."""
-    if shoot.metadata.deletion_timestamp or Submission(shoot, profile).limit:
-        return Simulation({}, [])
+    if shoot.metadata.deletion_timestamp:
+        return Simulation({})
     gated, recorded = gated_keys(config, shoot), shoot.record().pools
-    changes, warnings = simulate(
+    changes, warnings, _ = simulate(
         shoot, profile, config, today, Requests(Pools([ALL])), gated or RESERVED, as_if_idle=True
     )
     return Simulation({name: each for name, each in changes.items() if gated or name in recorded}, warnings)

@@ -14,9 +14,8 @@ from webhook.gardener.checks.change import Change
 from webhook.model.config import Action, Config
 from webhook.model.errors import InputError
 from webhook.model.offer import offer_of
-from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import Profile
-from webhook.model.shoot import HA_ANNOTATION, Image, Shoot
+from webhook.model.shoot import HA_ANNOTATION, WORKERS_PATH, Image, Shoot
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import quote
 from webhook.planning.formats.kyma import AdditionalPool, Parameters, Sizing
@@ -42,7 +41,7 @@ class Runtime:
             )
         self._config, self._region = config_for(config, profile, None) if profile else config, region or ""
         if profile and profile.catalog and not region:
-            regions = profile.catalog.region_of_zone()
+            regions = profile.catalog.region_of_zone
             if self._zones[0] not in regions:
                 raise InputError(
                     f"{profile.ref} has no zone {quote(self._zones[0])}{did_you_mean(self._zones[0], regions)}"

@@ -31,7 +31,7 @@ def with_gardeners(
 ) -> tuple[list[Ruling], list[str]]:
     """All rulings, and the unjudged paths. Where both deny a field for its size, our message says more."""
     shoot, old = mutated.shoot, mutated.old
-    if shoot.problems or shoot.oversize or (old and old.oversize):
+    if shoot.problems:
         return ours, ["spec"]
     change = Change(shoot, old, offer_of(mutated.profile), mutated.catalog, now)
     denied = {each.field for each in ours if each.action is Action.DENY}

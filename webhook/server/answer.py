@@ -1,6 +1,7 @@
 """A decision, and the AdmissionReview that carries it back."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from webhook.admission.mutation import Injection
 from webhook.admission.patch import Operation
 from webhook.admission.validation import Ruling, denies
 from webhook.model.config import Action, Exemption
+from webhook.model.packed import Faults
+from webhook.model.record import Source
 from webhook.model.review import API_VERSION, Request
 from webhook.model.text import quote, shorten
 
@@ -23,11 +26,11 @@ class Answer(NamedTuple):
     patch: Sequence[Operation] = ()
     warnings: Sequence[str] = ()
     injections: Sequence[Injection] = ()
-    crashed: bool = False
+    crash: str = ""
 
     @property
     def result(self) -> str:
-        if self.crashed:
+        if self.crash:
             return "error"
         if self.rulings and denies(self.rulings):
             return "denied"
@@ -39,7 +42,41 @@ class Answer(NamedTuple):
         return {each.rule: each.exemption for each in self.rulings if each.exemption}
 
 
-def encode(request: Request, answer: Answer, result: str) -> bytes:
+class Reply(NamedTuple):
+    """An encoded answer, with what the log and the metrics take from it. Plain values, which cross a pipe."""
+
+    body: bytes
+    result: str
+    findings: Mapping[tuple[str, Action], int] = {}
+    injected_values: Mapping[Source, int] = {}
+    details: Mapping[str, Any] = {}
+    """For the log."""
+    faults: Faults | None = None
+    """Of the Shoot's profile."""
+
+
+def reply_to(request: Request, answer: Answer, faults: Faults | None = None) -> Reply:
+    result = answer.result
+    body = _encode(request, answer, result)
+    if not (answer.rulings or answer.injections or answer.crash):
+        return Reply(body, result, faults=faults)
+    details = {
+        "rules": sorted({ruling.rule for ruling in answer.rulings}),
+        "exceptions": {rule: str(each) for rule, each in answer.exemptions.items()},
+        "injected": {each.pool[:64]: each.describe() for each in answer.injections[:_MAX_LOGGED]},
+    }
+    findings = Counter((each.rule, each.action) for each in answer.rulings)
+    values = Counter(owned.source for each in answer.injections for owned in each.values.values())
+    return Reply(body, result, findings, values, {"exception": answer.crash} if answer.crash else details, faults)
+
+
+def try_again(request: Request, code: int, reason: str) -> bytes:
+    """As an answer, which a failure policy of `Ignore` does not turn into an admission."""
+    status = {"status": "Failure", "code": code, "message": reason, "details": {"retryAfterSeconds": 1}}
+    return _review({"uid": request.uid, "allowed": False, "status": status})
+
+
+def _encode(request: Request, answer: Answer, result: str) -> bytes:
     response: dict[str, Any] = {"uid": request.uid, "allowed": result in ("allowed", "patched")}
     if result == "error":
         message = f"shoot-admission failed on this request; its log has the cause under uid {shorten(request.uid)}"
@@ -54,12 +91,11 @@ def encode(request: Request, answer: Answer, result: str) -> bytes:
         warnings += islice((_warning(each) for each in answer.rulings if each.action is Action.WARN), MAX_WARNINGS)
         extras = {"warnings": warnings[:MAX_WARNINGS], "auditAnnotations": _audit_annotations(answer)}
         response |= {key: value for key, value in extras.items() if value}
+    return _review(response)
+
+
+def _review(response: dict[str, Any]) -> bytes:
     return msgspec.json.encode({"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response})
-
-
-def describe_injections(injections: Sequence[Injection]) -> dict[str, str]:
-    """For the log."""
-    return {each.pool[:64]: each.describe() for each in injections[:_MAX_LOGGED]} if injections else {}
 
 
 def _invalid(request: Request, denials: Sequence[Ruling]) -> dict[str, Any]:

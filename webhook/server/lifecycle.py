@@ -17,11 +17,12 @@ from aiohttp import web
 from webhook import __version__
 from webhook.model.config import Config
 from webhook.model.errors import InputError
+from webhook.server.dispatch import Dispatcher
 from webhook.server.metrics import Metrics
 from webhook.server.profiles import ProfileSource
 from webhook.server.routes import Health, admission_app, status_app
 from webhook.server.tls import Identity
-from webhook.server.webhooks import Webhooks
+from webhook.server.worker import Worker
 
 IDLE_SECONDS = 300
 """Longer than the API server's 90, so that it is never we who close a connection that it is about to use."""
@@ -50,7 +51,8 @@ async def serve(
 ) -> None:
     """Serve until a signal. `loops` keep `source` and `identity` current; if one of them dies, so do we."""
     _allow_all_descriptors()
-    health, metrics = Health(), Metrics(config, source)
+    health, worker = Health(), Worker(config)
+    metrics = Metrics(config, source, worker)
     metrics.gauge(
         "certificate_expiry_timestamp_seconds", "When the serving certificate expires.", lambda: identity.expires_at
     )
@@ -65,19 +67,19 @@ async def serve(
     async with AsyncExitStack() as stack:
         await _listen(stack, status_app(metrics, health), listening.host, listening.metrics_port, None)
         stop, prepared = asyncio.create_task(signals.get()), asyncio.create_task(prepare())
-        background = [asyncio.create_task(loop()) for loop in loops]
+        background = [asyncio.create_task(loop()) for loop in (*loops, worker.run)]
         stack.push_async_callback(_cancel, [stop, prepared, *background])
 
         await _first_of(prepared, stop, *background)
         if stop.done():
             return
-        app = admission_app(Webhooks(config, source), metrics, health)
+        app = admission_app(Dispatcher(config, source, worker), metrics, health)
         site = await _listen(stack, app, listening.host, listening.port, identity.listening_context)
         gc.collect()
         gc.freeze()  # The collector need not look at modules and the first profiles again.
         gc.set_threshold(_COLLECT_AFTER)
         health.started = True
-        log.info("ready", version=__version__, port=listening.port, profiles=len(source.profiles))
+        log.info("ready", version=__version__, port=listening.port, profiles=len(source.store))
 
         await _first_of(stop, *background)
         health.stopping = True

@@ -1,6 +1,7 @@
 """One JSON object a line, on standard error. A reader that is slow or gone costs lines, never a review."""
 
 import asyncio
+import json
 import logging
 import os
 import select
@@ -71,7 +72,12 @@ def _render(logger: Any, method: str, event: EventDict) -> bytes:
     if "exc_info" in event:
         event = structlog.processors.format_exc_info(logger, method, event)
     event["level"], event["time"] = "error" if method == "exception" else method, datetime.now(UTC)
-    return _encode(event) + b"\n"
+    line = _encode(event)
+    if (
+        not line.isascii() or b"\x7f" in line
+    ):  # JSON lets C1 controls and U+2028 stand, which steer terminals and split lines.
+        line = json.dumps(json.loads(line), separators=(",", ":")).encode()
+    return line + b"\n"
 
 
 class _Libraries(logging.Handler):

@@ -1,6 +1,5 @@
 """Prometheus metrics. Every label has a fixed set of values, so all series exist from the start."""
 
-from collections import Counter as Tally
 from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
@@ -11,8 +10,9 @@ from webhook.admission.validation import OBJECT_LIMIT
 from webhook.model.config import Action, Config
 from webhook.model.record import Source
 from webhook.server import logs
-from webhook.server.answer import Answer
+from webhook.server.answer import Reply
 from webhook.server.profiles import ProfileSource
+from webhook.server.worker import Worker
 
 _PREFIX = "shoot_admission"
 _RESULTS = ("allowed", "patched", "denied", "bad_request", "overloaded", "error")
@@ -20,7 +20,7 @@ _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 
 
 class Metrics:
-    def __init__(self, config: Config, source: ProfileSource) -> None:
+    def __init__(self, config: Config, source: ProfileSource, worker: Worker) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         Info("build", "The running version.", namespace=_PREFIX, registry=registry).info({"version": __version__})
@@ -48,17 +48,18 @@ class Metrics:
         for gate, enabled in config.feature_gates.model_dump(by_alias=True).items():
             gates.labels(gate).set(enabled)
 
-        self.gauge("profiles", "Profiles in the cache.", lambda: len(source.profiles))
+        store = source.store
+        self.gauge("profiles", "Profiles in the cache.", lambda: len(store))
         self.gauge("profile_cache_age_seconds", "Time since the cache was last known to be current.", source.age)
-        self.gauge("unreadable_profiles", "Profiles that cannot be read.", lambda: len(source.unreadable))
-        self.gauge("uncached_profiles", "Profiles that are too large for the cache.", lambda: len(source.uncached))
-        self._findings.labels(OBJECT_LIMIT, Action.WARN)
+        self.gauge("unreadable_profiles", "Profiles that cannot be read.", store.unreadable)
+        self.gauge("unreadable_overrides", "Overrides that are skipped as unreadable.", store.skipped_overrides)
+        self.gauge("uncached_profiles", "Profiles that the cache has no room for.", store.uncached)
+        self.gauge("worker_queue", "Large reviews that wait for the worker, or are in it.", lambda: len(worker.turns))
+        refusals = Counter("refusals", "Requests told to try again.", ("code",), _PREFIX, registry=registry)
+        self.refusals = {code: refusals.labels(code) for code in (429, 503, 504)}
+        self._findings.labels(OBJECT_LIMIT, Action.DENY)
+        registry.register(worker.restarts)
         registry.register(logs.DROPPED)
-        self.gauge(
-            "unreadable_overrides",
-            "Overrides that are skipped because they cannot be read.",
-            lambda: sum(len(profile.overrides.problems) for profile in source.profiles),
-        )
 
     def gauge(self, name: str, documentation: str, read: Callable[[], float]) -> None:
         Gauge(name, documentation, namespace=_PREFIX, registry=self.registry).set_function(read)
@@ -68,11 +69,8 @@ class Metrics:
         requests.inc()
         latency.observe(seconds)
 
-    def count(self, answer: Answer) -> None:
-        if answer.rulings:
-            for labels, number in Tally((each.rule, each.action) for each in answer.rulings).items():
-                self._findings.labels(*labels).inc(number)
-        if answer.injections:
-            sources = Tally(owned.source for each in answer.injections for owned in each.values.values())
-            for source, number in sources.items():
-                self._injections[source].inc(number)
+    def count(self, reply: Reply) -> None:
+        for labels, number in reply.findings.items():
+            self._findings.labels(*labels).inc(number)
+        for source, number in reply.injected_values.items():
+            self._injections[source].inc(number)

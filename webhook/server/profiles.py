@@ -1,30 +1,22 @@
 """Where the server gets its profiles."""
 
-from collections.abc import Sized
+from collections.abc import Iterable
 from typing import Protocol
 
-import structlog
-
+from webhook.cluster.store import Store
+from webhook.model.packed import Packed
 from webhook.model.profile import Profile
-from webhook.model.profile_set import ProfileSet
 from webhook.model.shoot import ProfileRef
-
-log = structlog.get_logger()
 
 
 class ProfileSource(Protocol):
     @property
-    def profiles(self) -> ProfileSet: ...
-
-    @property
-    def unreadable(self) -> Sized: ...
-
-    @property
-    def uncached(self) -> Sized: ...
+    def store(self) -> Store: ...
 
     async def synced(self) -> None: ...
 
-    async def reread(self, ref: ProfileRef) -> Profile | None: ...
+    async def reread(self, ref: ProfileRef, namespace: str) -> dict[ProfileRef, Packed]:
+        """That profile and its parent, for a request in that namespace."""
 
     def age(self) -> float:
         """Seconds since the profiles were last known to be current."""
@@ -33,18 +25,16 @@ class ProfileSource(Protocol):
 class FixedProfiles:
     """Profiles from files, which are never behind."""
 
-    unreadable = uncached = ()
-
-    def __init__(self, profiles: ProfileSet) -> None:
-        self.profiles = profiles
+    def __init__(self, profiles: Iterable[Profile]) -> None:
+        self.store = Store()
+        for each in profiles:
+            self.store.put(each.ref, each.resource_version, each.text, is_from_a_file=True)
 
     async def synced(self) -> None:
-        for profile in self.profiles:
-            for problem in profile.problems:
-                log.warning("override skipped", profile=profile.ref.name, error=problem.message)
+        pass
 
-    async def reread(self, ref: ProfileRef) -> Profile | None:
-        return self.profiles.get(ref)
+    async def reread(self, ref: ProfileRef, namespace: str) -> dict[ProfileRef, Packed]:
+        return self.store.with_parents([ref])
 
     def age(self) -> float:
         return 0

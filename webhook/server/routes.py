@@ -1,8 +1,10 @@
-"""HTTP. One place reads a review, turns a crash into an answer, and accounts for the request."""
+"""HTTP. One place reads a review, turns a refusal into its status, and accounts for the request."""
 
+import asyncio
+import re
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 import structlog
 from aiohttp import web
@@ -11,11 +13,18 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from webhook.model.errors import InputError
 from webhook.model.review import Review
-from webhook.model.text import shorten
-from webhook.server.answer import Answer, describe_injections, encode
-from webhook.server.bodies import Bodies, RefusedError
+from webhook.model.shoot import SHOOT
+from webhook.server.answer import Reply, try_again
+from webhook.server.bodies import ORDINARY_BYTES, Bodies
+from webhook.server.decisions import Route
+from webhook.server.dispatch import Dispatcher
 from webhook.server.metrics import Metrics
-from webhook.server.webhooks import Webhooks
+from webhook.server.refusal import RefusedError
+
+MAX_TIMEOUT_SECONDS = 10
+_BRAKE_SECONDS = 0.5
+"""Before a 429. A caller that sends again at once would keep the event loop busy with reading."""
+_NO_DETAILS: dict[str, object] = {"rules": (), "exceptions": {}, "injected": {}}
 
 
 @dataclass(slots=True)
@@ -25,17 +34,16 @@ class Health:
     in_flight: int = 0
 
 
-class _Reply(web.Response):
+class _Response(web.Response):
     async def write_eof(self, data: bytes = b"") -> None:
         await super().write_eof(data)
         self.body = None  # aiohttp keeps a connection's last response for as long as it is idle.
 
 
-def admission_app(webhooks: Webhooks, metrics: Metrics, health: Health) -> web.Application:
-    app = web.Application()
-    bodies = Bodies()
-    app.router.add_post("/mutate", _handler("mutate", webhooks.mutate, bodies, metrics, health))
-    app.router.add_post("/validate", _handler("validate", webhooks.validate, bodies, metrics, health))
+def admission_app(dispatcher: Dispatcher, metrics: Metrics, health: Health) -> web.Application:
+    app, bodies = web.Application(), Bodies()
+    app.router.add_post("/mutate", _handler("mutate", dispatcher, bodies, metrics, health))
+    app.router.add_post("/validate", _handler("validate", dispatcher, bodies, metrics, health))
     return app
 
 
@@ -57,58 +65,69 @@ def status_app(metrics: Metrics, health: Health) -> web.Application:
     return app
 
 
-def _handler(
-    name: str, decide: Callable[[Review], Awaitable[Answer]], bodies: Bodies, metrics: Metrics, health: Health
-) -> Handler:
-    log = structlog.get_logger().bind(webhook=name)
-
-    def refuse(status: int, reason: str, started: float) -> web.Response:
-        metrics.observe(name, "overloaded" if status == 429 else "bad_request", time.perf_counter() - started)
-        log.warning("bad request", error=reason)
-        response = web.Response(status=status, text=f"{reason}\n")
-        if status == 429:
-            response.headers["Retry-After"] = "1"  # The API server then tries again, while it has time.
-        return response
-
-    async def answer_to(review: Review) -> tuple[Answer, str, bytes]:
-        request = review.request
-        try:
-            answer = await decide(review)
-            result = answer.result
-            return answer, result, encode(request, answer, result)
-        except (InputError, RecursionError):
-            raise
-        except Exception:
-            log.exception("review failed", uid=shorten(request.uid))
-            answer = Answer(crashed=True)
-            return answer, answer.result, encode(request, answer, answer.result)
+def _handler(route: Route, dispatcher: Dispatcher, bodies: Bodies, metrics: Metrics, health: Health) -> Handler:
+    log = structlog.get_logger().bind(webhook=route)
 
     async def handle(http: web.Request) -> web.Response:
         started = time.perf_counter()
         health.in_flight += 1
         try:
             if (whole := bodies.at_hand(http)) is not None:
-                return await respond(Review(whole), started)
-            async with bodies.reading(http) as whole:
-                return await respond(Review(whole), started)
+                return await respond(http, whole, started)
+            return await read_and_respond(http, started)
         except RefusedError as error:
-            return refuse(error.status, str(error), started)
+            response = refuse(error.status, str(error), started, error.namespace)
         except RecursionError:
-            return refuse(400, "the body is nested too deeply", started)
+            response = refuse(400, "the body is nested too deeply", started)
         except InputError as error:
-            return refuse(400, str(error), started)
+            response = refuse(400, str(error), started)
         except ConnectionError:
-            return refuse(400, "the caller went away before it had sent the body", started)
+            response = refuse(400, "the caller went away before it had sent the body", started)
         finally:
             health.in_flight -= 1
+        if response.status == 429:
+            response.headers["Retry-After"] = "1"  # The API server then tries again, while it has time.
+            await asyncio.sleep(_BRAKE_SECONDS)
+        return response
 
-    async def respond(review: Review, started: float) -> web.Response:
-        answer, result, body = await answer_to(review)
-        request, seconds = review.request, time.perf_counter() - started
-        metrics.observe(name, result, seconds)
-        metrics.count(answer)
-        log.info(
-            "review",
+    async def read_and_respond(http: web.Request, started: float) -> web.Response:
+        async with bodies.reading(http) as whole:
+            return await respond(http, whole, started)
+
+    async def respond(http: web.Request, body: bytes, started: float) -> web.Response:
+        review = Review(body, with_shoots=len(body) <= ORDINARY_BYTES)
+        try:
+            reply = await dispatcher.reply(route, review, partial(_seconds_left, http, started))
+            account_for(review, reply, time.perf_counter() - started)
+            answer = reply.body
+        except RefusedError as error:
+            error.namespace = review.request.namespace or ""
+            if review.written_kind == SHOOT:
+                raise
+            # Profiles fail open. A project that keeps its own line full must not get one past us that way.
+            refuse(error.status, str(error), started, error.namespace)
+            answer = try_again(review.request, error.status, str(error))
+        response = _Response(body=answer, content_type="application/json")
+        if health.stopping:
+            response.force_close()  # The caller's next request then goes to another replica.
+        return response
+
+    def refuse(status: int, reason: str, started: float, namespace: str = "") -> web.Response:
+        if status in metrics.refusals:
+            metrics.refusals[status].inc()
+            metrics.observe(route, "overloaded", time.perf_counter() - started)
+            log.warning("overloaded", code=status, namespace=namespace[:253], error=reason)
+        else:
+            metrics.observe(route, "bad_request", time.perf_counter() - started)
+            log.warning("bad request", error=reason)
+        return web.Response(status=status, text=f"{reason}\n")
+
+    def account_for(review: Review, reply: Reply, seconds: float) -> None:
+        request = review.request
+        metrics.observe(route, reply.result, seconds)
+        metrics.count(reply)
+        (log.error if reply.result == "error" else log.info)(
+            "review failed" if reply.result == "error" else "review",
             uid=request.uid[:64],
             operation=request.operation[:16],
             kind=request.kind.kind[:64],
@@ -116,15 +135,15 @@ def _handler(
             name=(request.name or "")[:253],
             user=request.user_info.username[:253],
             dryRun=bool(request.dry_run),
-            decision=result,
-            rules=sorted({ruling.rule for ruling in answer.rulings}) if answer.rulings else (),
-            exceptions={rule: str(each) for rule, each in answer.exemptions.items()},
-            injected=describe_injections(answer.injections),
+            decision=reply.result,
             microseconds=int(seconds * 1e6),
+            **(reply.details or _NO_DETAILS),
         )
-        response = _Reply(body=body, content_type="application/json")
-        if health.stopping:
-            response.force_close()  # The caller's next request then goes to another replica.
-        return response
 
     return handle
+
+
+def _seconds_left(http: web.Request, started: float) -> float:
+    """Of the timeout that the API server names."""
+    named = re.fullmatch(r"([1-9]\d?)s", http.query.get("timeout", ""))
+    return min(int(named[1]) if named else MAX_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS) - (time.perf_counter() - started)

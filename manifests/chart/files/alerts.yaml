@@ -8,10 +8,16 @@ groups:
     annotations:
       summary: No replica is serving, so no Shoot's spec can be changed.
   - alert: ShootAdmissionFailing
-    expr: sum(increase(shoot_admission_requests_total{result=~"error|bad_request|overloaded"}[10m])) > 0
+    expr: sum(increase(shoot_admission_requests_total{result=~"error|bad_request"}[10m])) > 0
     labels: {severity: critical}
     annotations:
       summary: Reviews fail. The log has the cause under "review failed" or "bad request".
+  - alert: ShootAdmissionOverloaded
+    expr: sum(increase(shoot_admission_refusals_total[10m])) > 0
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: Large reviews keep being told to try again. The log has their namespaces under "overloaded".
   - alert: ShootAdmissionSlow
     expr: histogram_quantile(0.99, sum by (le) (rate(shoot_admission_request_duration_seconds_bucket[10m]))) > 0.5
     for: 15m

@@ -46,6 +46,10 @@ namespace: {{ .Release.Namespace | quote }}
 {{- define "shoot-admission.config" -}}
 {{- $config := deepCopy .Values.config }}
 {{- $_ := set $config "featureGates" .Values.featureGates }}
+{{- if .Values.rollout.enabled }}
+{{- $account := printf "system:serviceaccount:%s:%s-rollout" (include "shoot-admission.gardenNamespace" .) .Values.name }}
+{{- $_ := set $config "operators" (merge (dict "users" (append (dig "operators" "users" list $config) $account)) ($config.operators | default dict)) }}
+{{- end }}
 {{- if .Values.eniLimits }}
 {{- $_ := set $config "maxPods" (merge (dict "eniLimitsFile" "eni-limits.json") ($config.maxPods | default dict)) }}
 {{- end }}

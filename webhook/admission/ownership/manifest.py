@@ -6,22 +6,18 @@ that carries our record is an export, and says nothing about whose its values ar
 
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
 
 from webhook.gardener.apply import LAST_APPLIED
-from webhook.model.bulk import weigh
 from webhook.model.keys import KEY_AT, RESERVED_KEYS, Keys, Path
 from webhook.model.kubelet import Wire
-from webhook.model.outline import MAX_POOLS, MAX_VALUES
 from webhook.model.quantity import Quantity
 from webhook.model.record import RECORD_ANNOTATION
 from webhook.model.settings import MAX_DEPTH, dig
 from webhook.model.shoot import Named, Shoot
 
-_MAX_MANAGERS = 100
 _EXPORTED = f'"f:{RECORD_ANNOTATION}"'.encode()
 _SOME_VALUE = object()
 """A manager's fields have names, and no values."""
@@ -79,17 +75,13 @@ class Manifest:
 
     @cached_property
     def _managers(self) -> list[bytes]:
-        managers = (each.fields_v1 for each in self._metadata.managed_fields if each.operation == "Apply")
-        return [bytes(fields) for fields in islice(managers, _MAX_MANAGERS)]
+        return [bytes(each.fields_v1) for each in self._metadata.managed_fields if each.operation == "Apply"]
 
     @cached_property
     def _blocks(self) -> _Sent:
         sent = _Sent(_Blocks(), _Blocks())
         _read_last_applied(_decode(self._metadata.annotations.get(LAST_APPLIED, "").encode()), sent)
-        weight = 0
         for fields in self._managers:
-            if (weight := weight + weigh(fields)) > MAX_VALUES:
-                break  # The manifest then does not show, as with a bare PUT.
             _read_manager(_decode(fields), sent)
         return sent
 
@@ -98,7 +90,7 @@ def _read_last_applied(manifest: Any, sent: _Sent) -> None:
     blocks = sent.exported if dig(manifest, "metadata", "annotations", RECORD_ANNOTATION) else sent.written
     _add(blocks, None, dig(manifest, "spec", "kubernetes", "kubelet"))
     workers = dig(manifest, "spec", "provider", "workers")
-    for worker in workers[:MAX_POOLS] if isinstance(workers, list) else ():
+    for worker in workers if isinstance(workers, list) else ():
         if isinstance(name := dig(worker, "name"), str):
             _add(blocks, name, dig(worker, "kubernetes", "kubelet"))
 
@@ -108,7 +100,7 @@ def _read_manager(fields: Any, sent: _Sent) -> None:
     blocks = sent.exported if is_export else sent.written
     _add(blocks, None, dig(fields, "f:spec", "f:kubernetes", "f:kubelet"), "f:")
     workers = dig(fields, "f:spec", "f:provider", "f:workers")
-    for key, worker in islice(workers.items(), MAX_POOLS) if isinstance(workers, dict) else ():
+    for key, worker in workers.items() if isinstance(workers, dict) else ():
         with suppress(msgspec.DecodeError):
             name = msgspec.json.decode(key.removeprefix("k:"), type=Named).name
             _add(blocks, name, dig(worker, "f:kubernetes", "f:kubelet"), "f:")

@@ -11,6 +11,8 @@ from webhook.model.config import Mode
 from webhook.model.text import quote
 
 SKIPPED_OVERRIDE = "an override that may apply to it cannot be read"
+BELOW_FLOOR = "it would have less memory reserved than reservation-low allows"
+FOR_OPERATORS = f"{BELOW_FLOOR}, which takes one of the operators or mode Withdraw"
 _NOT_DONE = {Why.WITHDRAWN: "withdrawn", Why.LEAVING: "withdrawn", Why.UNDONE: "undone"}
 
 
@@ -22,8 +24,6 @@ def with_optional_change(outcome: Outcome, update: Update, spec_changes: bool) -
         return without(why, outcome, update, "its values are not those of a rollout's refresh")
     if intent.compute and (intent.compute == outcome.intent.compute or outcome.why is Why.OUTGROWN):
         return outcome._replace(granted=why)  # The update itself has computed it all, or found that it does not fit.
-    if not update.work.allows(pool.arrived, pool.stored):
-        return without(why, outcome, update, "too many other pools change in this update")
     changed = through_the_steps(pool, update, why, intent)._replace(granted=why, otherwise=outcome)
     if (changed.block, changed.entry) == (outcome.block, outcome.entry):
         return changed._replace(otherwise=None)
@@ -33,6 +33,7 @@ def with_optional_change(outcome: Outcome, update: Update, spec_changes: bool) -
 
 def without(why: Why, outcome: Outcome, update: Update, reason: str) -> Outcome:
     update.warnings.append(f"pool {quote(outcome.pool.name)}: nothing {_NOT_DONE.get(why, 'computed')}, {reason}")
+    update.waiting[outcome.pool.name] = reason
     return outcome
 
 
@@ -88,6 +89,9 @@ def _reason_to_wait(changed: Outcome, outcome: Outcome, update: Update) -> str |
         return "its in-place update is pending"
     if fits_worse(pool.worker, sizer.machine(pool.worker), changed.block, outcome.block, update.shoot.kubelet):
         return DOES_NOT_FIT
-    if computes and sizer.shortfall(pool.worker, changed.kubelet) > sizer.shortfall(pool.worker, outcome.kubelet):
-        return "it would have less memory reserved than reservation-low allows"
+    falls = sizer.shortfall(pool.worker, changed.kubelet) > sizer.shortfall(pool.worker, outcome.kubelet)
+    if falls and computes:
+        return BELOW_FLOOR
+    if falls and not (update.submission.by_operator or update.config.reservation.mode is Mode.WITHDRAW):
+        return FOR_OPERATORS
     return None

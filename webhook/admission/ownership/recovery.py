@@ -19,7 +19,6 @@ def with_guessed_entry(pool: Pool, update: Update) -> Pool:
     before, stored, arrived = pool.before, pool.stored, pool.arrived or NO_KUBELET
     if before is None or stored is None:
         return pool
-    update.work.spend(stored, arrived)
     absent = {key: Owned(value, Source.FORMULA) for key, value in stored.values.items() if key not in arrived.values}
     if update.incoming_record is not NO_RECORD and not update.stays_damaged:
         owned = absent | _by_the_incoming_record(pool.incoming, stored, arrived)

@@ -11,7 +11,8 @@ from webhook.admission.ownership.unmerge import unmerge
 from webhook.admission.ownership.update import Update
 from webhook.admission.sizing.room import exhausted
 from webhook.gardener.pools import kubelet_disk
-from webhook.model.keys import NO_KEYS, Keys
+from webhook.model.config import Mode
+from webhook.model.keys import MEMORY, NO_KEYS, RESERVED, Keys
 from webhook.model.kubelet import NO_KUBELET, Kubelet
 from webhook.model.record import NO_ENTRY, Entry, Ours, has_reservation
 from webhook.model.text import quote
@@ -41,7 +42,6 @@ class Outcome(NamedTuple):
 
 
 def through_the_steps(pool: Pool, update: Update, why: Why | None, intent: Intent) -> Outcome:
-    update.work.spend(pool.arrived, pool.stored)
     shoot_level = update.shoot.kubelet
     wish = unmerge(pool, update, intent)
     if intent.give_back:
@@ -62,7 +62,18 @@ def called_for(pool: Pool, update: Update) -> Outcome:
         outcome = Outcome(pool, pool.stored, pool.recorded, pool.stored or update.shoot.kubelet)
     else:
         outcome = through_the_steps(pool, update, why, intent_for(why, update.computable_for(pool.index)))
+    if why is Why.RETYPED and _is_withdrawn_below_the_floor(outcome, update):
+        update.warnings.append(f"pool {quote(pool.name)}: computed all the same, to keep it above reservation-low")
+        outcome = through_the_steps(pool, update, why, intent_for(why, outcome.intent.computable | RESERVED))
     return _made_to_fit(outcome, update) if outcome.entry.owned else outcome
+
+
+def _is_withdrawn_below_the_floor(outcome: Outcome, update: Update) -> bool:
+    """By U9, which anyone can bring about with a label. To deny the update instead would break promise 3."""
+    pool = outcome.pool
+    withdraws = MEMORY in outcome.intent.drop - outcome.users and has_reservation(pool.recorded.owned)
+    is_meant = update.config.reservation.mode is Mode.WITHDRAW
+    return withdraws and not is_meant and update.sizer.shortfall(pool.worker, outcome.kubelet) > 0
 
 
 def is_untouched(pool: Pool, update: Update) -> bool:

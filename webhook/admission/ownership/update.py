@@ -8,7 +8,6 @@ from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Requests, re
 from webhook.admission.ownership.shoot_level import ShootLevel
 from webhook.admission.sizing.wanted import Sizer, holds_floor
 from webhook.admission.submission import Submission
-from webhook.admission.work import Work
 from webhook.gardener.effects import Effects
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Config
@@ -37,7 +36,9 @@ class Update:
         self.submission, self.config, self.computable, self.today = submission, config, computable, today
         self.shoot, self.old = shoot, old = submission.shoot, submission.old
         self.warnings: list[str] = []
-        self.manifest, self.work = Manifest(shoot), Work(shoot)
+        self.waiting: dict[str, str] = {}
+        """The pools that go without a change that was asked for, and why."""
+        self.manifest = Manifest(shoot)
         self.sizer = Sizer(config, shoot, submission.profile, holds_floor(config, shoot, today), self.warnings)
 
         sent = shoot.metadata.annotations.get(RECORD_ANNOTATION)
@@ -79,6 +80,6 @@ class Update:
     @cached_property
     def _unreadable_pools(self) -> range | set[int]:
         problems = self.shoot.problems
-        if self.shoot.has_more_problems or any(each.field.startswith(_NEEDED_BY_ALL) for each in problems):
+        if any(each.field.startswith(_NEEDED_BY_ALL) for each in problems):
             return range(len(self.shoot.workers))
         return {index for each in problems if (index := each.pool_index) is not None}

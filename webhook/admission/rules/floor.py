@@ -8,45 +8,57 @@ from webhook.admission.ownership.stamp import is_on_static_default
 from webhook.admission.registry import Finding, rule
 from webhook.admission.sizing.wanted import FLOOR_RULE, Sizer, memory_floor
 from webhook.gardener import defaults
+from webhook.gardener.defaults import DEFAULT_EVICTION
 from webhook.gardener.in_place import updates_in_place
 from webhook.model.config import Action
 from webhook.model.keys import MAX_PODS, MEMORY
-from webhook.model.kubelet import Kubelet
 from webhook.model.quantity import MI, Quantity
 from webhook.model.record import NO_ENTRY, Owned
-from webhook.model.shoot import Worker
 
 
 @rule(FLOOR_RULE, Action.WARN)
 def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Finding]:
     """A large node whose kubelet and runtime have too little memory freezes under pressure."""
-    machine, kubelet = pool.machine, pool.kubelet
-    floor = _floor(pool.worker.machine.type, defaults.max_pods(kubelet), context)
-    reserved = defaults.reserved_memory(kubelet).value
-    if machine and context.profile and 0 <= reserved < floor:
-        capacity = context.profile.true_memory_of(machine)
-        enough, denies = -(-floor // MI) * MI, context.denies(FLOOR_RULE)
+    floor = _floor(pool.worker.machine.type, defaults.max_pods(pool.kubelet), context)
+    reserved = defaults.reserved_memory(pool.kubelet).value
+    if 0 <= reserved < floor and _can_be_met(pool, context):
         yield Finding(
             context.origin(pool, MEMORY),
-            partial(_too_low, pool, enough, context),
-            shortfall=floor - reserved,
-            advisory=denies
-            and (context.goes_back(pool) or _is_our_memory(pool, floor, context) or _is_our_max_pods(pool, context)),
-            consequence=enough + defaults.eviction(kubelet, capacity).of(capacity) >= capacity,
+            partial(_too_low, pool, floor, context),
+            shortfall=max(floor, _stored_floor(pool, context)) - reserved,
+            advisory=context.denies(FLOOR_RULE)
+            and (context.goes_back(pool) or _is_our_memory(pool, context) or _is_our_max_pods(pool, context)),
         )
 
 
-def _too_low(pool: Pool, enough: int, context: Context) -> str:
+def _can_be_met(pool: Pool, context: Context) -> bool:
+    """Whether the machine has room for the floor. The user's threshold and number of pods cannot take that away."""
+    pods = min(defaults.max_pods(pool.kubelet), defaults.DEFAULT_MAX_PODS)
+    capacity = _capacity(pool, context)
+    return _in_whole_mi(_floor(pool.worker.machine.type, pods, context)) + DEFAULT_EVICTION.of(capacity) < capacity
+
+
+def _stored_floor(pool: Pool, context: Context) -> int:
+    """A shortfall that shrinks because the machine does is no improvement, so it is measured by the higher floor."""
+    if pool.stored is None or context.old is None:
+        return 0
+    return _floor(pool.stored.machine.type, defaults.max_pods(context.old.kubelet_of(pool.stored)), context)
+
+
+def _too_low(pool: Pool, floor: int, context: Context) -> str:
     """It names the pool's own field: at Shoot level, the value could be too much for a smaller pool."""
     static = " (Gardener's static default)" if is_on_static_default(context.shoot, pool.worker) else ""
     fate = "updated in place" if updates_in_place(pool.worker) else "replaced"
+    enough, capacity = _in_whole_mi(floor), _capacity(pool, context)
+    is_tight = enough + defaults.eviction(pool.kubelet, capacity).of(capacity) >= capacity
     return (
         f"{pool} reserves {defaults.reserved_memory(pool.kubelet)}{static}; set {Quantity.of_bytes(enough)} in "
-        f"{pool.path}.kubernetes.kubelet.kubeReserved.memory (its nodes are then {fate})"
+        f"{pool.path}.kubernetes.kubelet.kubeReserved.memory{' and lower evictionHard or maxPods' * is_tight} "
+        f"(its nodes are then {fate})"
     )
 
 
-def _is_our_memory(pool: Pool, floor: int, context: Context) -> bool:
+def _is_our_memory(pool: Pool, context: Context) -> bool:
     """Whether the pool falls short only because the webhook keeps its old value, or takes its values away."""
     stored, old = pool.stored, context.old
     owned = context.stored_record.pools.get(pool.worker.name, NO_ENTRY).owned
@@ -55,12 +67,9 @@ def _is_our_memory(pool: Pool, floor: int, context: Context) -> bool:
     before, after = (each.values.get(MEMORY) for each in (old.kubelet_of(stored), pool.kubelet))
     was_computed = MEMORY in owned and owned[MEMORY].computed and owned[MEMORY].value == before
     falls_back = MEMORY in owned and after in (None, old.kubelet.values.get(MEMORY))
-    if context.withdraws(pool):
+    if context.withdraws(pool) and context.may_go_below_floor:
         return after == before or falls_back
-    if stored.machine.type == pool.worker.machine.type:
-        return was_computed and after == before
-    was_enough = floor <= _floor(stored.machine.type, defaults.max_pods(pool.kubelet), context)
-    return was_computed and falls_back and was_enough  # U9
+    return was_computed and after == before and stored.machine.type == pool.worker.machine.type
 
 
 def _is_our_max_pods(pool: Pool, context: Context) -> bool:
@@ -68,13 +77,18 @@ def _is_our_max_pods(pool: Pool, context: Context) -> bool:
     if MAX_PODS in pool.kubelet.values and not _has_todays_max_pods(pool, context):
         return False
     stored, old = pool.stored, context.old
-    tolerated = 0
-    if old and stored:
-        kubelet = old.kubelet_of(stored)
-        was = context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MAX_PODS)
-        pods = defaults.DEFAULT_MAX_PODS if was and was.computed else defaults.max_pods(kubelet)
-        tolerated = _shortfall(stored, kubelet, pods, context)
-    return _shortfall(pool.worker, pool.kubelet, defaults.DEFAULT_MAX_PODS, context) <= tolerated
+    reserved = defaults.reserved_memory(pool.kubelet).value
+    shortfall = _floor(pool.worker.machine.type, defaults.DEFAULT_MAX_PODS, context) - reserved
+    if shortfall <= 0 or old is None or stored is None:
+        return shortfall <= 0
+    kubelet = old.kubelet_of(stored)
+    was = context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MAX_PODS)
+    was_ours = was is not None and was.computed
+    if not (was_ours or MAX_PODS in pool.kubelet.values) or old.profile_ref != context.shoot.profile_ref:
+        return False
+    pods = defaults.DEFAULT_MAX_PODS if was_ours else defaults.max_pods(kubelet)
+    before = defaults.reserved_memory(kubelet).value
+    return reserved >= before and shortfall <= _floor(stored.machine.type, pods, context) - before
 
 
 def _has_todays_max_pods(pool: Pool, context: Context) -> bool:
@@ -84,8 +98,12 @@ def _has_todays_max_pods(pool: Pool, context: Context) -> bool:
     return owned is not None and wanted is not None and owned == Owned(wanted.value, wanted.source)
 
 
-def _shortfall(worker: Worker, kubelet: Kubelet, pods: int, context: Context) -> int:
-    return max(_floor(worker.machine.type, pods, context) - defaults.reserved_memory(kubelet).value, 0)
+def _capacity(pool: Pool, context: Context) -> int:
+    return context.profile.true_memory_of(pool.machine) if context.profile and pool.machine else 0
+
+
+def _in_whole_mi(size: int) -> int:
+    return -(-size // MI) * MI
 
 
 def _floor(machine_type: str, pods: int, context: Context) -> int:

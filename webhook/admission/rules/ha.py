@@ -36,7 +36,7 @@ def ha_key_is_a_pools_annotation(context: Context) -> Iterator[Finding]:
         for key in ha_keys(keys):
             message = f"has no effect on a Shoot; set {HA_ANNOTATION} in the annotations of a worker pool"
             yield Finding(f"metadata.{place}[{key}]", message, (place, key, keys[key]), advisory=True)
-    for pool in context.pools:
+    for pool in context.judged:
         if label := _HA_LABEL.search(memoryview(pool.worker.labels)):
             key = bytes(label[1]).decode()
             message = f"has no effect as a label of {pool}; set {HA_ANNOTATION} in its annotations"
@@ -64,7 +64,7 @@ def ha_pools_span_three_zones(pool: Pool, context: Context) -> Iterator[Finding]
             fix = advice.either(f"list at least {HA_ZONES}{room}", opt_out)
         why = " (the system pool)" if pool.ha_source is HaSource.POLICY else ""
         message = f"{pool} is HA{why} but has {count(zones, 'zone')}; {fix}"
-        yield Finding(f"{pool.path}.zones", message, shortfall=HA_ZONES - zones, consequence=pool.ha is None)
+        yield Finding(f"{pool.path}.zones", message, shortfall=HA_ZONES - zones, hidden_by=_unreadable(pool))
 
 
 @rule("ha-minimum", Action.DENY, family="ha-size")
@@ -89,7 +89,8 @@ def ha_pools_surge_in_each_zone(pool: Pool, context: Context) -> Iterator[Findin
         message = (
             f"{pool} drains nodes in {listing(zones, 2)} before it has new ones; set maxSurge to {len(worker.zones)}"
         )
-        yield Finding(f"{pool.path}.maxSurge", message, shortfall=len(zones), consequence=len(worker.zones) < HA_ZONES)
+        hidden_by = "ha-zones" if len(worker.zones) < HA_ZONES else None
+        yield Finding(f"{pool.path}.maxSurge", message, shortfall=len(zones), hidden_by=hidden_by)
 
 
 def _too_small(pool: Pool, context: Context, problem: str) -> Finding:
@@ -101,5 +102,9 @@ def _too_small(pool: Pool, context: Context, problem: str) -> Finding:
         f"{pool.path}.minimum",
         f"{pool} is HA ({reason}) and {problem}; {fix}",
         shortfall=HA_ZONES - worker.minimum,
-        consequence=pool.ha is None or worker.minimum < 0,
+        hidden_by=_unreadable(pool) or ("pool-size" if worker.minimum < 0 else None),
     )
+
+
+def _unreadable(pool: Pool) -> str | None:
+    return "ha-annotation" if pool.ha is None else None

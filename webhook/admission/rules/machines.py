@@ -15,7 +15,7 @@ def machine_type_exists(pool: Pool, context: Context) -> Iterator[Finding]:
         name = pool.worker.machine.type
 
         def message() -> str:
-            fix = context.suggest(name, context.public.machine_type_names(), "choose one of its spec.machineTypes")
+            fix = context.suggest(name, context.public.machine_type_names, "choose one of its spec.machineTypes")
             return f"{context.shoot.profile_ref} has no machine type {quote(name)}; {fix}"
 
         yield Finding(f"{pool.path}.machine.type", message, key=name)

@@ -52,7 +52,7 @@ def zones_are_in_the_region(pool: Pool, context: Context) -> Iterator[Finding]:
         return
     if not (unknown := [(index, zone) for index, zone in enumerate(pool.worker.zones) if zone not in region]):
         return
-    homes, path, name = context.public.region_of_zone(), pool.path, quote(context.shoot.spec.region)
+    homes, path, name = context.public.region_of_zone, pool.path, quote(context.shoot.spec.region)
     free = context.zones_open_to(pool)
     fix = f"use one of {listing(free)}" if free else "remove it" if region else "it has no zones, so remove them"
     for index, zone in unknown:
@@ -76,7 +76,7 @@ def zones_are_distinct(pool: Pool, context: Context) -> Iterator[Finding]:
 @rule("zone-removed", Action.DENY)
 def zones_are_only_appended(pool: Pool, context: Context) -> Iterator[Finding]:
     """Machine deployments are named by the position of their zone."""
-    if pool.stored and not context.region_changed and not _appends(pool.stored.zones, pool.worker.zones):
+    if pool.stored and not context.region_is_denied and not _appends(pool.stored.zones, pool.worker.zones):
         yield Finding(
             f"{pool.path}.zones",
             f"{pool} is stored with zones [{listing(pool.stored.zones)}], which cannot be removed or reordered; "

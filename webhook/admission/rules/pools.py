@@ -7,8 +7,7 @@ from webhook.admission.context import HA_ZONES, Context, Pool
 from webhook.admission.registry import Finding, Scope, rule
 from webhook.admission.rules import advice
 from webhook.model.config import Action
-from webhook.model.outline import WORKERS_PATH
-from webhook.model.shoot import Worker
+from webhook.model.shoot import WORKERS_PATH, Worker
 from webhook.model.text import listing, quote
 
 MAX_NAME_LENGTH = 15
@@ -76,7 +75,7 @@ def system_components_reach_each_zone(context: Context) -> Iterator[Finding]:
             f"zones without a node; {fix}",
             key=worker.name,
             shortfall=len(zones) - worker.maximum,
-            consequence=worker.maximum < worker.minimum,
+            hidden_by=_out_of_order(worker),
         )
 
 
@@ -85,8 +84,7 @@ def each_zone_can_get_a_node(context: Context) -> Iterator[Finding]:
     """The maximum is dealt out over the zones, and a pod that is bound to a zone with a share of 0 never runs."""
     pools = [pool for pool in context.pools if pool.worker.maximum > 0 and not _reaches_each_zone(pool.worker)]
     denied = _short_system_pools(context) if pools and context.denies("pool-maximum-zones") else []
-    denied += [pool for pool in pools if _is_too_small_for_ha(pool, context)]
-    hidden = {pool.index for pool in denied}
+    hidden = dict.fromkeys((pool.index for pool in denied), "pool-maximum-zones")
     for pool in pools:
         worker, empty = pool.worker, pool.worker.zones[pool.worker.maximum :]
         yield Finding(
@@ -94,7 +92,7 @@ def each_zone_can_get_a_node(context: Context) -> Iterator[Finding]:
             f"{pool} can never have a node in {listing(empty, 2)}; set maximum to {len(worker.zones)}",
             key=worker.name,
             shortfall=len(empty),
-            consequence=pool.index in hidden or worker.maximum < worker.minimum,
+            hidden_by=_out_of_order(worker) or hidden.get(pool.index) or _too_small_for_ha(pool, context),
         )
 
 
@@ -115,9 +113,14 @@ def _short_system_pools(context: Context) -> list[Pool]:
     return [pool for pool in short if frozenset(pool.worker.zones) not in covered]
 
 
-def _is_too_small_for_ha(pool: Pool, context: Context) -> bool:
-    rule_id = "ha-minimum" if pool.worker.minimum > 0 else "ha-scale-to-zero"
-    return pool.ha is not False and pool.worker.maximum < HA_ZONES and context.denies(rule_id)
+def _out_of_order(worker: Worker) -> str | None:
+    return "pool-size" if worker.maximum < worker.minimum else None
+
+
+def _too_small_for_ha(pool: Pool, context: Context) -> str | None:
+    minimum = pool.worker.minimum
+    rule_id = "ha-minimum" if minimum > 0 else "ha-scale-to-zero" if minimum == 0 else "pool-size"
+    return rule_id if pool.ha and pool.worker.maximum < HA_ZONES and context.denies(rule_id) else None
 
 
 def _is_parked(worker: Worker) -> bool:

@@ -1,7 +1,7 @@
 """The overrides and machine types of a CloudProfile or NamespacedCloudProfile."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from operator import attrgetter
@@ -18,8 +18,7 @@ from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate, has_lost_its_unit
 from webhook.model.text import quote
 
-_MAX_CHARACTERS = 25_000
-_MAX_TENANTS_TYPES, _MAX_HINTS = 256, 10
+_MAX_HINTS = 10
 
 
 @rule("profile-override", Action.DENY, Scope.PROFILE)
@@ -28,7 +27,7 @@ def overrides_are_usable(context: ProfileContext) -> Iterator[Finding]:
     overrides = context.profile.overrides
     for problem, identity in zip(overrides.problems, overrides.identities, strict=True):
         yield Finding(problem.field, problem.message, key=identity)
-    for machine in _first(_at_risk(context.profile)):
+    for machine in _at_risk(context.profile):
         for key, override in overrides.winners(machine.name).items():
             if key in (CPU, MEMORY) and (excess := _excess(key, override.values[key], machine)) >= 0:
                 yield Finding(override.field, partial(_too_much, key, override, machine), (machine.name, key), excess)
@@ -44,13 +43,8 @@ def overrides_are_plausible(context: ProfileContext) -> Iterator[Finding]:
     if not any(MEMORY in each.values for each in overrides):
         return
     named = {each.pattern: each for each in (*overrides.annotated, *overrides.fields.values()) if MEMORY in each.values}
-    by_glob = (name for name in profile.own.machine_types if name not in named)  # Matching is what takes time.
-    unjudged = set(islice(by_glob, _MAX_TENANTS_TYPES, None)) if profile.parent else set()
-    if unjudged:
-        message = f"globs are judged for the first {_MAX_TENANTS_TYPES} of its own machine types only; remove some"
-        yield Finding("spec.machineTypes", message, key="unjudged", shortfall=len(unjudged))
     covered: dict[str, list[MachineType]] = defaultdict(list)
-    for machine in (each for each in _usable(profile) if each.name not in unjudged):
+    for machine in _usable(profile):
         override = named.get(machine.name) or overrides.winners(machine.name).get(MEMORY)
         if override and _excess(MEMORY, override.values[MEMORY], machine) < 0:
             covered[override.pattern].append(machine)
@@ -70,15 +64,6 @@ def machine_memory_has_a_unit(context: ProfileContext) -> Iterator[Finding]:
 def _usable(profile: Profile) -> Iterator[MachineType]:
     machines = (profile.catalog or profile.own).machine_types.values()
     return (each for each in machines if each.usable and not has_lost_its_unit(each.memory))
-
-
-def _first(machines: Iterable[MachineType]) -> Iterator[MachineType]:
-    """Matching globs takes time for each character. Past a bound, the mutator's own check has to do."""
-    characters = 0
-    for machine in machines:
-        if (characters := characters + len(machine.name)) > _MAX_CHARACTERS:
-            return
-        yield machine
 
 
 def _at_risk(profile: Profile) -> Iterator[MachineType]:

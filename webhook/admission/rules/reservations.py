@@ -24,7 +24,7 @@ def reservation_leaves_room_for_pods(context: Context) -> Iterator[Finding]:
     inherited = list(_negatives(shoot_level)) if shoot_level.negative and context.pools else []
     for name, text, size in inherited:
         yield Finding(f"{SHOOT_BLOCK}.{name}", f"{text} is negative; use 0 or more", name, size)
-    for pool in context.pools:
+    for pool in context.judged:
         for name, text, size in _negatives(pool.kubelet) if pool.kubelet.negative else ():
             if (name, text, size) not in inherited:
                 field = f"{pool.path}.kubernetes.kubelet.{name}"

@@ -1,7 +1,6 @@
 """The values that a new pool would get now: the profile's override, else the formula."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Action, Config, FormulaName
 from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
 from webhook.model.kubelet import Kubelet
-from webhook.model.overrides import Override
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
 from webhook.model.record import Source
@@ -41,7 +39,6 @@ class Sizer:
     holds_floor: bool
     """Whether `reservation-low` denies for this Shoot."""
     warnings: list[str]
-    _overrides: dict[str, Mapping[str, Override]] = field(default_factory=dict, init=False)
 
     def machine(self, worker: Worker) -> MachineType | None:
         catalog = self.profile.catalog if self.profile else None
@@ -74,12 +71,10 @@ class Sizer:
             detail = f": {problem.message}" if profile.is_public(problem) else "; `shoot-admission check` names it"
             self.warnings.append(f"{profile.ref}: skipped an unreadable override{detail}")
 
-        if machine.name not in self._overrides:
-            self._overrides[machine.name] = profile.overrides_for(machine)
         disk = kubelet_disk(worker)
         terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), disk))
         wanted = {key: Wanted(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
-        for key, override in self._overrides[machine.name].items():
+        for key, override in profile.overrides_for(machine).items():
             if key == EPHEMERAL_STORAGE and disk and (storage := override.values[key]).value >= disk:
                 self._passed_over(worker, f"{key} {storage} is not below the disk's {approximate(disk)}")
             else:

@@ -83,6 +83,9 @@ def command(
         sources = stack.enter_context(Sources(where, over_cluster=True, announces=False))
         garden = sources.garden
         lease = _lease(garden, lease_namespace, required=applies)
+        if goal["withdraw"]:
+            user = garden.who_am_i()
+            goal["by_operator"] = config.operators.include(user.username, user.groups)
         run = Run(sources, config, Goal(**goal), choice, applies, lease, interruption)
         if lease:
             stack.callback(lambda: garden.wait(lease.release()))

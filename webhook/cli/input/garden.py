@@ -12,6 +12,8 @@ from webhook.cluster.api import Api, ApiError, Page
 from webhook.cluster.resources import collection, fetch_profile, shoot_path
 from webhook.model.errors import InputError
 from webhook.model.profile import Profile
+from webhook.model.profile_reader import parse_whole
+from webhook.model.review import UserInfo
 from webhook.model.shoot import SHOOT, ProfileRef, Shoot
 
 _PAGE_SIZE, _SECONDS_TO_ASK = 250, 0.01
@@ -25,7 +27,8 @@ class Garden:
     def profile(self, ref: ProfileRef) -> Profile | None:
         """One by one, since a project's members may not list the profiles of other projects."""
         try:
-            return self.wait(fetch_profile(self.api, ref, whole=True))
+            text = self.wait(fetch_profile(self.api, ref))
+            return parse_whole(ref.kind, text) if text else None
         except InputError as error:
             raise InputError(f"{ref}: {error}") from None
 
@@ -60,6 +63,11 @@ class Garden:
     def config_map(self, namespace: str, name: str) -> dict[str, str]:
         found = self.wait(self.api.call("GET", f"/api/v1/namespaces/{namespace}/configmaps/{name}"))
         return dict(msgspec.json.decode(found).get("data") or {})
+
+    def who_am_i(self) -> UserInfo:
+        body = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        found = self.wait(self.api.call("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", body))
+        return msgspec.convert(msgspec.json.decode(found)["status"]["userInfo"], UserInfo)
 
     def attempt(self, awaitable: Awaitable[_T]) -> _T | ApiError:
         """For a request whose refusal is an answer."""

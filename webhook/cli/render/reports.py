@@ -19,7 +19,7 @@ from webhook.cli.results import Result
 from webhook.gardener.effects import Effect
 from webhook.model.config import Action
 from webhook.model.errors import InputError
-from webhook.model.outline import WORKERS_PATH
+from webhook.model.shoot import WORKERS_PATH
 from webhook.model.text import printable
 
 _MUTATOR = "reservation-notice"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from webhook.gardener.checks.change import Change, Pool, Refusal
 from webhook.gardener.kubelet import carried_over, over_capacity
-from webhook.model.outline import WORKERS_PATH
 from webhook.model.settings import dig
+from webhook.model.shoot import WORKERS_PATH
 from webhook.model.text import quote
 
 _RULE = "gardener-capacity"

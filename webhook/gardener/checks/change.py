@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from webhook.gardener.apply import content
 from webhook.model.offer import Offer
-from webhook.model.outline import WORKERS_PATH
 from webhook.model.profile import Catalog
 from webhook.model.settings import dig
-from webhook.model.shoot import Shoot, Worker
+from webhook.model.shoot import WORKERS_PATH, Shoot, Worker
 from webhook.model.text import quote
 
 

@@ -9,8 +9,8 @@ from webhook.gardener.effects import dns_needs_new_nodes, minor_of, version_of
 from webhook.gardener.in_place import MANUAL, pending_pools, updates_in_place
 from webhook.gardener.operations import operations
 from webhook.model.keys import MAX_PODS
-from webhook.model.outline import WORKERS_PATH
 from webhook.model.settings import dig
+from webhook.model.shoot import WORKERS_PATH
 from webhook.model.text import listing, quote
 
 _MASK = "spec.kubernetes.kubeControllerManager.nodeCIDRMaskSize"

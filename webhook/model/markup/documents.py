@@ -6,11 +6,9 @@ differently from kubectl, accepts duplicate keys, and expands aliases without bo
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
 from typing import Any
 
 import yaml
@@ -29,7 +27,6 @@ _PATH_STEP = re.compile(r"\[([^\]]*)\]|([^.\[]+)")
 NOT_BLANK = re.compile(r"\S")
 _NOT_YAML = re.compile(r"\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_NODES_PER_DOCUMENT = 100
 _MERGE, _NO_KEY = object(), object()
 _LISTS = ([_NO_KEY], ["items", _NO_KEY])
 
@@ -51,20 +48,18 @@ class Document:
         return InputError(error.message, field=error.field, line=self.line_of(error.field))
 
 
-def read_documents(text: str, max_nodes: int = sys.maxsize) -> Iterator[Document]:
-    """The documents of a YAML or JSON stream, without the empty ones. `max_nodes` bounds the work on a tenant's."""
-    documents = _read_json(text, max_nodes) if text.lstrip().startswith(("{", "[")) else None
-    yield from (each for each in documents or read_yaml(text, 1, max_nodes) if each.value is not None)
+def read_documents(text: str) -> Iterator[Document]:
+    """The documents of a YAML or JSON stream, without the empty ones."""
+    documents = _read_json(text) if text.lstrip().startswith(("{", "[")) else None
+    yield from (each for each in documents or read_yaml(text) if each.value is not None)
 
 
-def _read_json(text: str, max_nodes: int) -> list[Document] | None:
+def _read_json(text: str) -> list[Document] | None:
     """None where the text only starts like JSON, as YAML's flow style does."""
     documents: list[Document] = []
     end, line, counted = 0, 1, 0
     while next_value := NOT_BLANK.search(text, end):
         start = next_value.start()
-        if len(documents) * _NODES_PER_DOCUMENT > max_nodes:
-            raise _too_long(max_nodes)
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, end = JSON_DECODER.raw_decode(text, start)
@@ -74,14 +69,10 @@ def _read_json(text: str, max_nodes: int) -> list[Document] | None:
             return None
         except (ValueError, RecursionError) as error:
             # The YAML reader meets the same fault, and knows its line.
-            next(read_yaml(_NOT_YAML.sub(" ", text[start:]), line, max_nodes))
+            next(read_yaml(_NOT_YAML.sub(" ", text[start:]), line))
             raise InputError(f"invalid JSON: {error}", line=line) from None
         documents.append(Document(value, json_lines(text[start:end], line)))
     return documents
-
-
-def _too_long(max_nodes: int) -> InputError:
-    return InputError(f"it has more than {max_nodes} values")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -107,17 +98,14 @@ def json_lines(text: str, line: int) -> Callable[[str], int]:
     return lambda path: as_yaml()(path)
 
 
-def read_yaml(source: Any, first_line: int = 1, max_nodes: int = sys.maxsize) -> Iterator[Document]:
+def read_yaml(source: Any, first_line: int = 1) -> Iterator[Document]:
     """From a text, or from something with `read`. From that, the items of a list come one by one."""
     text = source if isinstance(source, str) else ""
     builder = _Builder(first_line, streaming=source is not text)
     try:
-        events = iter(_LOADER(source).get_event, None)
-        for event in islice(events, max_nodes):
+        for event in iter(_LOADER(source).get_event, None):
             if document := builder.feed(event):
                 yield document
-        if next(events, None):
-            raise _too_long(max_nodes)
     except yaml.MarkedYAMLError as error:
         if template := _TEMPLATE_LINE.search(text):
             raise InputError(TEMPLATE_ADVICE, line=first_line + text.count("\n", 0, template.end())) from None

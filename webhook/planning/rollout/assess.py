@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from webhook.admission.ownership.holds import Hold, hold_of
-from webhook.admission.ownership.optional import SKIPPED_OVERRIDE
+from webhook.admission.ownership.optional import FOR_OPERATORS, SKIPPED_OVERRIDE
 from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools, Requests
 from webhook.admission.ownership.warnings import TAKES_THEM_AGAIN
 from webhook.gardener.defaults import reserved_memory
@@ -41,6 +41,8 @@ class Goal:
     min_change: float = 0.05
     ignore_windows: bool = False
     withdraw: bool = False
+    by_operator: bool = False
+    """Whether the one who asks is among the configuration's `operators`."""
 
     @property
     def verb(self) -> str:
@@ -93,13 +95,14 @@ class Subject:
     def assess(self, seen: str | None = None) -> Assessment:
         """`seen` is its progress when an earlier pass found it in trouble."""
         shoot, lifecycle, due, holds = self.shoot, self.lifecycle, self._tasks(), self._holds()
-        tasks = [each for each in due if each.pool not in holds]
+        stopped = self._kept_by_the_floor(due) | {
+            each.pool: str(holds[each.pool]) for each in due if each.pool in holds
+        }
+        tasks = [each for each in due if each.pool not in stopped]
         purpose = lifecycle.spec.purpose
         order = PURPOSES.index(purpose) if purpose in PURPOSES else len(PURPOSES)
         rank = (not lifecycle.hibernated, order, -tasks[0].shortfall if tasks else 0)
-        blocked = self._without_their_override() | {
-            each.pool: str(holds[each.pool]) for each in due if each.pool in holds
-        }
+        blocked = self._without_their_override() | stopped
         found = Assessment(
             shoot.namespace, shoot.metadata.name, rank, lifecycle.hibernated, tasks=tasks, blocked=blocked
         )
@@ -125,7 +128,8 @@ class Subject:
 
     def preview(self, pools: list[str]) -> Simulation:
         enabled, requests = computable(self.shoot, self._config), Requests(verb=self._goal.verb, pools=Pools(pools))
-        return simulate(self.shoot, self._profile, self._config, self._now.date(), requests, enabled)
+        today, by_operator = self._now.date(), self._goal.by_operator
+        return simulate(self.shoot, self._profile, self._config, today, requests, enabled, by_operator=by_operator)
 
     def difference(self, preview: Simulation, ticket: Ticket, answer: Shoot) -> str | None:
         """How the API server's answer to the write differs from the preview."""
@@ -148,6 +152,10 @@ class Subject:
     def _holds(self) -> dict[str, Hold]:
         shoot, record, today = self.shoot, self.shoot.record(), self._now.date()
         return {each.name: hold for each in shoot.workers if (hold := hold_of(shoot, each, record, today))}
+
+    def _kept_by_the_floor(self, due: list[Task]) -> dict[str, str]:
+        waiting = self.preview([each.pool for each in due]).waiting if due and self._goal.withdraw else {}
+        return {name: reason for name, reason in waiting.items() if reason == FOR_OPERATORS}
 
     def _without_their_override(self) -> dict[str, str]:
         if self._goal.withdraw or not (self._profile and self._profile.problems):
