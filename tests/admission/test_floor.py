@@ -5,7 +5,19 @@ import json
 import pytest
 
 from tests.support.garden import Garden
-from tests.support.objects import LARGE, RECORD, TODAY, block, judge, namespaced_profile, pool, profile, reserved, shoot
+from tests.support.objects import (
+    LARGE,
+    RECORD,
+    ROLLOUT,
+    TODAY,
+    block,
+    judge,
+    namespaced_profile,
+    pool,
+    profile,
+    reserved,
+    shoot,
+)
 from webhook.model.profile_reader import read_profile
 from webhook.model.shoot import Shoot
 from webhook.planning.audit import audit
@@ -116,3 +128,43 @@ def test_a_record_cannot_pass_the_users_max_pods_off_as_computed():
     forged["metadata"]["annotations"] = {RECORD: json.dumps({"v": 1, "pools": {"a": entry}})}
     garden = by_pods()
     assert (garden.offer(forged), garden.warnings) == (False, ["reservation-low"])
+
+
+@pytest.mark.parametrize("verb", ["withdraw", "undo"])
+@pytest.mark.parametrize(
+    ("by_operator", "mode", "goes"), [(False, "Initial", False), (True, "Initial", True), (False, "Withdraw", True)]
+)
+def test_only_an_operator_or_the_mode_takes_a_pool_below_it(verb, by_operator, mode, goes):
+    garden = Garden(on=False)
+    garden.send(shoot(pool("large"), pool("small", "t3.small")))
+    garden.configure(**DENY)
+    assert garden.annotate(ROLLOUT, "refresh=all@1")
+    garden.configure(reservation={"mode": mode}, **DENY)
+    garden.by_operator = by_operator
+    assert garden.annotate(ROLLOUT, f"{verb}=all@2")
+    assert (block(garden.stored, "large") is None, block(garden.stored, "small")) == (goes, None)
+    assert ("takes one of the operators" in str(garden.warnings)) != goes
+
+
+def test_the_validator_does_not_take_a_members_word_for_a_withdrawal():
+    garden = Garden()
+    before, after = garden.send(shoot()), garden.send(shoot(annotations={ROLLOUT: "withdraw=all"}))
+    rulings = (judge(after, before, by_operator=each, **DENY) for each in (False, True))
+    assert [each.action for [each] in rulings] == ["deny", "warn"]
+
+
+def test_leaving_the_selector_with_a_new_machine_type_does_not_go_below_it():
+    garden = Garden(selector="!out", **DENY)
+    garden.send(shoot(pool(type="r6i.4xlarge")))
+    assert garden.offer(shoot(metadata={"labels": {"out": "1"}}))
+    assert reserved(garden.stored) == LARGE
+
+
+@pytest.mark.parametrize(("memory", "actions"), [("1Mi", ["deny"]), ("1023Mi", ["deny"]), ("1Gi", []), ("1100Mi", [])])
+def test_a_shortfall_that_shrinks_with_the_machine_is_no_improvement(memory, actions):
+    assert [each.action for each in judge(sized("m6i.large", memory), sized("r6i.4xlarge", "1Gi"), **DENY)] == actions
+
+
+def test_a_users_threshold_does_not_hide_it():
+    [ruling] = judge(sized("r6i.4xlarge", "10Mi", evictionHard={"memoryAvailable": "95%"}), **DENY)
+    assert (ruling.action, "lower evictionHard" in ruling.message) == ("deny", True)

@@ -208,3 +208,16 @@ def test_an_exception_can_name_a_profile(name, action):
     own = read_profile(namespaced_profile({"*": {"memory": "-1"}}))
     [ruling] = Validator(config(exceptions=[exception])).judge_profile(own, lambda: None, TODAY)
     assert ruling.action == action
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, []),
+        ({"rules": {**QUIET, "ha-annotation": "warn"}}, ["ha-scale-to-zero"]),
+        ({"exceptions": [{"rules": ["ha-annotation"]}]}, ["ha-scale-to-zero"]),
+    ],
+)
+def test_a_hidden_finding_is_tolerated_only_behind_one_that_denies(settings, expected):
+    assert rules(with_batch(0, ha="true"), with_batch(0, ha="yes"), **settings) == expected
+    assert rules(with_batch(0, ha="yes", maximum=9), with_batch(0, ha="yes"), **settings) == []
