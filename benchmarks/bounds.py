@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from http.client import HTTPSConnection
 from pathlib import Path
 
@@ -29,7 +30,10 @@ def flood(bench: Bench) -> Iterator[Row]:
     body = encode(review(large, landscape.mutated(large), namespace=_FLOODING))
     parent, statuses = landscape.profiles[-1], Counter[int]()
 
-    def send_a_large_one() -> None:
+    nearly = _with_settings(landscape.shoot(0, 50), 40)
+    nearly_large = encode(review(nearly, namespace=_FLOODING))
+
+    def send(body: bytes) -> None:
         statuses[fetch(webhook.port, "POST", "/mutate?timeout=10s", body, tls=tls)[0]] += 1
 
     def edit_a_profile() -> None:
@@ -52,12 +56,17 @@ def flood(bench: Bench) -> Iterator[Row]:
         idle, p99 = latencies()
         yield Row("An ordinary review on an idle replica", f"{idle:.1f} ms, p99 {p99:.1f} ms")
         for what, edits in (("", nullcontext()), (", while profiles are edited", _repeating(edit_a_profile, 1))):
-            with _repeating(send_a_large_one, _CONNECTIONS), edits:
+            with _repeating(partial(send, body), _CONNECTIONS), edits:
                 median, p99 = latencies()
             measured = f"{median:.1f} ms, {median / idle:.1f}x; p99 {p99:.1f} ms"
             yield Row(f"Beside a flood of {len(body) / 1e6:.1f} MB each{what}", measured, "4x", median <= 4 * idle)
         peak = resident_megabytes(webhook.popen.pid, "VmHWM") + resident_megabytes(_worker_of(webhook), "VmHWM")
         measured = f"{peak:.0f} MB; the flood got {dict(statuses)}"
+        with _repeating(partial(send, nearly_large), _CONNECTIONS):
+            median, p99 = latencies()
+        yield Row(
+            "Beside a flood of the largest ordinary ones", f"{median:.1f} ms, {median / idle:.1f}x; p99 {p99:.1f} ms"
+        )
         yield Row("Peak memory of the replica and its worker", measured, "300 MB", peak <= 300)
     plane.request("DELETE", _profiles_in(NAMESPACE))
 
@@ -89,7 +98,7 @@ def limits(bench: Bench) -> Iterator[Row]:
             if "[object-limit]" in str(bench.post(webhook.port, route, request).get("status")):
                 raise RuntimeError(f"{what}: beyond a limit")
             seconds, more = time.perf_counter() - started, resident_megabytes(_worker_of(webhook), "VmHWM") - before
-        yield Row(what, f"{seconds * 1000:.0f} ms, {more:.0f} MB more", "the deadline of 4 s", seconds < 4)
+        yield Row(what, f"{seconds * 1000:.0f} ms, {more:.0f} MB more", "the deadline of 3 s", seconds < 3)
 
 
 def profiles(bench: Bench) -> Iterator[Row]:

@@ -168,3 +168,9 @@ def test_a_shortfall_that_shrinks_with_the_machine_is_no_improvement(memory, act
 def test_a_users_threshold_does_not_hide_it():
     [ruling] = judge(sized("r6i.4xlarge", "10Mi", evictionHard={"memoryAvailable": "95%"}), **DENY)
     assert (ruling.action, "lower evictionHard" in ruling.message) == ("deny", True)
+
+
+def test_a_shortfall_beside_our_memory_does_not_come_along_to_another_machine():
+    garden = Garden(reservation={"formula": "eks"}, **DENY)
+    assert [garden.offer(shoot(pool(kubelet={"maxPods": each}))) for each in (1, 250)] == [True, True]
+    assert not garden.offer(sized("r6i.4xlarge", "267Mi", maxPods=250))

@@ -7,16 +7,19 @@ from itertools import product
 
 import pytest
 
-from tests.support.objects import HA, RECORD, ROLLOUT, ZONES, A, B, pool, shoot
+from tests.support.objects import HA, LARGE, ROLLOUT, ZONES, A, B, pool, shoot
 from tests.support.sequences import pools, shoots, ways_past_a_rule
 from webhook.admission import validation
 from webhook.admission.registry import RULES
-from webhook.model.record import read_record
+from webhook.gardener.defaults import reserved_memory
+from webhook.model.record import NO_ENTRY
+from webhook.model.shoot import Shoot
 
 MEMORY, THRESHOLD = "kubernetes.kubelet.kubeReserved.memory", "kubernetes.kubelet.evictionHard.memoryAvailable"
 TYPES = pools("machine.type", "m6i.large", "r6i.4xlarge")
 REQUESTS = ("metadata", "annotations", ROLLOUT), ("withdraw=all@1", "refresh=all@1", "undo=all@1")
 ANNOTATED = (*pools("annotations")[0], HA), (None, "true", "yes")
+OWN = {"kind": "NamespacedCloudProfile", "name": "own"}
 ANOTHER = shoot(pool(), pool("system"))
 BY_PODS = {"reservation": {"formula": "eks"}, "pods": True, "maxPods": {"podsPerCore": 7}}
 
@@ -47,7 +50,7 @@ SLICES = {
         {},
     ),
     "places": (
-        ["profile-unknown", "region-unknown", "zone-unknown"],
+        ["profile-unknown", "region-unknown", "region-immutable", "zone-unknown"],
         [
             shoots("spec.cloudProfile.name", "example", "gone"),
             shoots("spec.region", "eu-west-1", "x"),
@@ -75,6 +78,30 @@ SLICES = {
         {},
     ),
     "requests": (["reservation-low"], [TYPES, REQUESTS, shoots(f"spec.{MEMORY}", None, "1Gi")], {}),
+    "a project's own profile": (
+        ["reservation-low"],
+        [TYPES, pools(MEMORY, None, "1Mi", "2Gi"), shoots("spec.cloudProfile", {"name": "example"}, OWN)],
+        {},
+    ),
+    "a withdrawal and a block": (
+        ["pool-kubelet-hides-shoot"],
+        [
+            REQUESTS,
+            pools("kubernetes.kubelet.maxPods", None, 50),
+            shoots("spec.kubernetes.kubelet.registryBurst", None, 1),
+        ],
+        {},
+    ),
+    "totals": (
+        ["system-pool", "nodes-limit", "policy-pool-maximum"],
+        [pools("minimum", 0, 1, 600), pools("minimum", 0, 1, index=1), pools("maximum", 3, 600)],
+        {"policy": {"maxNodesPerPool": 300}},
+    ),
+    "machines": (
+        ["machine-type-unknown", "machine-type-zone", "policy-machine-type"],
+        [pools("machine.type", "m6i.large", "g5.2xlarge", "x"), pools("zones", [A], ZONES)],
+        {"policy": {"machineTypes": ["m6i.*"]}},
+    ),
     "the selector": (
         ["reservation-low"],
         [TYPES, REQUESTS, shoots("metadata.labels.out", None, "1")],
@@ -82,7 +109,7 @@ SLICES = {
     ),
     "pods": (
         ["reservation-low"],
-        [TYPES, pools(MEMORY, None, "500Mi"), pools("kubernetes.kubelet.maxPods", None, 250, 9000)],
+        [TYPES, pools(MEMORY, None, "1Mi", "500Mi"), pools("kubernetes.kubelet.maxPods", None, 250, 9000)],
         BY_PODS,
     ),
 }
@@ -93,16 +120,22 @@ def holes(name, client="put"):
     for actions in product(("warn", "deny"), repeat=len(rules)):
         mix = dict.fromkeys(RULES, "off") | dict(zip(rules, actions, strict=True))
         for member, broken, history in ways_past_a_rule(ANOTHER, fields, settings | {"rules": mix}, client):
-            if not (broken == {"reservation-low"} and keeps_our_value(member.stored)):
+            if not is_listed(broken, member.stored, settings):
                 yield sorted(broken), dict(zip(rules, actions, strict=True)), history
 
 
-def keeps_our_value(stored):
-    """The list in docs/rules.md: with a formula by pods, the pool's memory or its `maxPods` is still as computed."""
-    owned = read_record(stored["metadata"]["annotations"][RECORD]).pools["a"].owned
-    return any(key in owned and owned[key].computed for key in ("memory", "maxPods")) and "maxPods" in str(
-        stored["spec"]
-    )
+def is_listed(broken, stored, settings):
+    """Among the exceptions in docs/rules.md."""
+    if broken == {"pool-kubelet-hides-shoot"}:
+        return stored["metadata"]["annotations"].get(ROLLOUT, "").startswith(("withdraw", "undo"))
+    parsed = Shoot.of(stored)
+    worker, ours = parsed.workers[0], parsed.record().pools.get("a", NO_ENTRY).owned.get("memory")
+    memory = reserved_memory(parsed.kubelet_of(worker)).value
+    if settings is BY_PODS:
+        is_kept_or_raised = memory >= 409 * 2**20  # What we compute for the 14 pods at the start.
+    else:
+        is_kept_or_raised = worker.machine.type == "m6i.large" and memory >= int(LARGE["memory"])
+    return broken == {"reservation-low"} and (is_kept_or_raised or bool(ours and ours.computed))
 
 
 @pytest.mark.parametrize("name", SLICES)

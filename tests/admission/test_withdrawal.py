@@ -5,7 +5,7 @@ import pytest
 from tests.admission.test_sequences import IMAGE, NEXT_IMAGE, annotated, record
 from tests.support.garden import CLIENTS, Garden
 from tests.support.gardener import replaced
-from tests.support.objects import LARGE, RECORD, REFRESH, ROLLOUT, block, pool, reserved, shoot
+from tests.support.objects import LARGE, RECORD, REFRESH, ROLLOUT, block, judge, pool, reserved, shoot
 
 LEVEL = {"registryBurst": 1, "maxPods": 64, "evictionHard": {"memoryAvailable": "1%"}}
 MINE = {"kubeReserved": {"cpu": "1"}}
@@ -100,3 +100,10 @@ def test_a_setting_typed_into_an_old_export_is_the_users_though_the_shoot_has_it
     for token in "12":
         export["metadata"]["annotations"][ROLLOUT] = f"withdraw=all@{token}"
         assert [block(garden.send(export)) for _ in range(2)] == [eviction] * 2
+
+
+def test_a_withdrawal_of_nothing_excuses_no_block():
+    old, new = (shoot(pool(kubelet=each), kubelet=LEVEL) for each in (None, {"maxPods": 50}))
+    new["metadata"]["annotations"] = {ROLLOUT: "withdraw=all@1"}
+    rules = {"pool-kubelet-hides-shoot": "deny", "reservation-low": "off"}
+    assert [each.action for each in judge(new, old, rules=rules)] == ["deny"]

@@ -62,7 +62,7 @@ def test_a_stuck_worker_holds_up_only_large_reviews_and_is_replaced_at_the_deadl
     stuck, restarts = replica.worker(), replica.metric("shoot_admission_worker_restarts_total")
     os.kill(stuck, signal.SIGSTOP)
     with ThreadPoolExecutor(8) as threads:
-        first = threads.submit(replica.send, LARGE, "flood", "/mutate?timeout=5s")
+        first = threads.submit(replica.send, LARGE, "flood", "/mutate?timeout=7s")
         replica.wait_for_queue(1)
         others = [threads.submit(replica.send, LARGE, each) for each in [*["flood"] * (MAX_REQUESTS - 1), "other"]]
         replica.wait_for_queue(MAX_REQUESTS + 1)

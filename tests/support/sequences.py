@@ -7,13 +7,15 @@ import msgspec
 
 from tests.support.garden import Garden
 from tests.support.gardener import clone
-from tests.support.objects import TODAY, submission
+from tests.support.objects import TODAY, namespaced_profile, profile, submission
 from tests.support.twins import assign
 from webhook.admission.mutation import mutate
 from webhook.admission.validation import denies
-from webhook.model.shoot import CLOUD_PROFILE
+from webhook.model.profile_reader import read_profile
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
+_INFLATED = namespaced_profile(machineTypes=[{"name": "m6i.large", "cpu": 2, "memory": "4Ti"}])
+_OWN = read_profile(_INFLATED).merged_with(read_profile(profile()))
 
 
 def pools(path, *values, index=0):
@@ -34,7 +36,7 @@ class Member(Garden):
         return found
 
     def _profile_of(self, shoot):
-        return self.profile if shoot.profile_ref[:2] == (CLOUD_PROFILE, "example") else None
+        return {"example": self.profile, "own": _OWN}.get(shoot.profile_ref.name)
 
     def tries(self, manifest):
         sent = self.judged(self._incoming(manifest), self.stored)
@@ -86,5 +88,4 @@ def ways_past_a_rule(start, fields, settings, client="put", length=3):
                 seen.add(state)
                 if rules := following.denials_as_a_create():
                     yield following, rules, (*history, label)
-                else:
-                    reached.append((following, (*history, label)))
+                reached.append((following, (*history, label)))

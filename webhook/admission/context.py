@@ -79,7 +79,7 @@ class ProfileContext(NamedTuple):
 class Context:
     def __init__(self, submission: Submission, config: Config, today: date = date.min) -> None:
         shoot, old = submission.shoot, submission.old
-        self.shoot, self.old, self.profile = shoot, old, submission.profile
+        self.shoot, self.old, self.profile, self.old_profile = shoot, old, submission.profile, submission.old_profile
         self.config, self.catalog, self._by_operator = config, submission.catalog, submission.by_operator
         self.today = today
         self.region_changed = old is not None and old.spec.region != shoot.spec.region

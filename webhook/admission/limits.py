@@ -1,6 +1,6 @@
 """How large a Shoot may grow. Below these limits, a decision's time and memory are linear in its size.
 
-What the webhook writes counts towards none of them, so no update is refused because of it.
+The values that the webhook computes count towards none of them, so no update is refused because of those.
 """
 
 from operator import le

@@ -43,7 +43,8 @@ class Store:
 
     def put(self, ref: ProfileRef, version: str, text: Json, *, is_from_a_file: bool = False) -> None:
         """One that is not large is parsed at once. If that fails, its last readable version stays."""
-        if version and version == self.version_of(ref) and not is_from_a_file:
+        is_at_hand = ref not in self._packed or self._packed[ref].compressed
+        if version and version == self.version_of(ref) and is_at_hand and not is_from_a_file:
             return
         try:
             packed = pack(ref.kind, text, is_from_a_file=is_from_a_file)
@@ -61,6 +62,7 @@ class Store:
     def remove(self, ref: ProfileRef) -> None:
         self._faults.pop(ref, None)
         self._replace(ref, None)
+        self.parser.forget(ref)
 
     def note(self, faults: Faults) -> None:
         """A large profile shows its faults only when a Shoot uses it."""

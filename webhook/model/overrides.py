@@ -1,9 +1,10 @@
 """The reservations that a profile sets for its machine types."""
 
+import fnmatch
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from webhook.model.errors import InputError, Problem
@@ -20,6 +21,7 @@ _MAX_SUGGESTIONS = 10
 ANNOTATION_PATH = f"metadata.annotations[{OVERRIDE_ANNOTATION}]"
 _WILDCARD = re.compile(r"[*?\[]")
 
+_Matcher: TypeAlias = Callable[[str], object]
 Entry: TypeAlias = tuple[str, str, Any]
 """A field path, a pattern, and what should be a `kubeReserved`."""
 
@@ -63,8 +65,8 @@ class Overrides:
     def winners(self, machine_type: str) -> dict[str, Override]:
         """For each key the strongest: the field, the exact name, then globs from the longest down."""
         winners: dict[str, Override] = {}
-        for glob in reversed(self._globs):
-            if fnmatchcase(machine_type, glob.pattern):
+        for matches, glob in self._matchers:
+            if matches(machine_type):
                 winners |= dict.fromkeys(glob.values, glob)
         for table in (self._exact, self.fields):
             if override := table.get(machine_type):
@@ -73,7 +75,16 @@ class Overrides:
 
     def skips(self, machine_type: str) -> bool:
         """Whether an entry that cannot be read may have been meant for that type."""
-        return machine_type in self._skipped or any(fnmatchcase(machine_type, each) for each in self._skipped_globs)
+        return machine_type in self._skipped or any(matches(machine_type) for matches in self._skipped_matchers)
+
+    @cached_property
+    def _matchers(self) -> list[tuple[_Matcher, Override]]:
+        """The weakest first."""
+        return [(_matcher(each.pattern), each) for each in reversed(self._globs)]
+
+    @cached_property
+    def _skipped_matchers(self) -> list[_Matcher]:
+        return list(map(_matcher, self._skipped_globs))
 
     def _entries(self, annotation: str | None) -> list[Entry]:
         entries: list[Entry] = []
@@ -105,7 +116,13 @@ class Overrides:
     def _skip(self, field: str, message: str, identity: str, pattern: str = "*") -> None:
         self.problems.append(Problem(field, message))
         self.identities.append(identity)
-        (self._skipped_globs if _WILDCARD.search(pattern) else self._skipped).add(pattern)
+        is_glob = pattern == "*" or (field == ANNOTATION_PATH and _WILDCARD.search(pattern))
+        (self._skipped_globs if is_glob else self._skipped).add(pattern)
+
+
+def _matcher(glob: str) -> _Matcher:
+    """`fnmatchcase` would keep tenants' patterns in a cache of over 100 MB."""
+    return re.compile(fnmatch.translate(glob)).match
 
 
 def _exceeded(patterns: list[str]) -> str | None:

@@ -56,15 +56,18 @@ class Parser:
 
     def __init__(self) -> None:
         self._operators: dict[ProfileRef, tuple[Packed, Parsed]] = {}
-        self._tenants = lru_cache(maxsize=16)(self._joined)
+        self._small, self._large = (lru_cache(maxsize=size)(self._joined) for size in (32, 1))
 
     def parse(self, packed: Packed, parent: Packed | None = None) -> Parsed:
         if packed.ref.kind != CLOUD_PROFILE:
-            return self._tenants(packed, parent)
+            return (self._large if packed.is_large else self._small)(packed, parent)
         known = self._operators.get(packed.ref)
         if known is None or known[0] != packed:
             known = self._operators[packed.ref] = packed, _parse(packed)
         return known[1]
+
+    def forget(self, ref: ProfileRef) -> None:
+        self._operators.pop(ref, None)
 
     def _joined(self, packed: Packed, parent: Packed | None) -> Parsed:
         (own, faults), below = _parse(packed), self.parse(parent).profile if parent else None

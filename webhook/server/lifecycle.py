@@ -1,7 +1,6 @@
 """Start, serve, and stop without failing a request."""
 
 import asyncio
-import gc
 import os
 import resource
 import signal
@@ -17,6 +16,7 @@ from aiohttp import web
 from webhook import __version__
 from webhook.model.config import Config
 from webhook.model.errors import InputError
+from webhook.server.collector import spare_the_collector
 from webhook.server.dispatch import Dispatcher
 from webhook.server.metrics import Metrics
 from webhook.server.profiles import ProfileSource
@@ -28,8 +28,6 @@ IDLE_SECONDS = 300
 """Longer than the API server's 90, so that it is never we who close a connection that it is about to use."""
 DRAIN_SECONDS = 10
 _HANDSHAKE_GRACE_SECONDS = 0.5
-_COLLECT_AFTER = 20_000
-"""Objects. At the default of 700, the collector takes a third of the time of a large review."""
 
 log = structlog.get_logger()
 
@@ -63,6 +61,7 @@ async def serve(
     async def prepare() -> None:
         await source.synced()
         await identity.installed.wait()
+        await worker.started.wait()
 
     async with AsyncExitStack() as stack:
         await _listen(stack, status_app(metrics, health), listening.host, listening.metrics_port, None)
@@ -75,9 +74,7 @@ async def serve(
             return
         app = admission_app(Dispatcher(config, source, worker), metrics, health)
         site = await _listen(stack, app, listening.host, listening.port, identity.listening_context)
-        gc.collect()
-        gc.freeze()  # The collector need not look at modules and the first profiles again.
-        gc.set_threshold(_COLLECT_AFTER)
+        spare_the_collector()
         health.started = True
         log.info("ready", version=__version__, port=listening.port, profiles=len(source.store))
 

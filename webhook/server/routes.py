@@ -53,7 +53,7 @@ def status_app(metrics: Metrics, health: Health) -> web.Application:
 
     async def readyz(_: web.Request) -> web.Response:
         if health.stopping or not health.started:
-            reason = "shutting down" if health.stopping else "waiting for the profiles and the certificate"
+            reason = "shutting down" if health.stopping else "waiting for the profiles, the certificate and the worker"
             return web.Response(status=503, text=f"{reason}\n")
         return web.Response(text="ok\n")
 

@@ -18,7 +18,7 @@ from webhook.server.refusal import RefusedError
 from webhook.server.turns import Turns
 from webhook.server.worker_process import HEADER_BYTES, Job, frame
 
-_TO_WAIT, _TO_RUN = 0.4, 0.4
+_TO_WAIT, _TO_RUN = 0.5, 0.3
 """Shares of the caller's timeout."""
 _PAUSE_AFTER_A_FAILED_START = 1
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from webhook.server.worker_process import main; main()"
@@ -30,7 +30,7 @@ class Worker:
     def __init__(self, config: Config) -> None:
         self._config = copy.copy(config)  # Without what it has cached.
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
-        self.turns = Turns()
+        self.turns, self.started = Turns(), asyncio.Event()
         self.restarts = Counter("worker_restarts", "Replaced workers.", namespace="shoot_admission", registry=None)
 
     async def run(self) -> NoReturn:
@@ -49,6 +49,7 @@ class Worker:
         try:
             await _exchange(process, self._config)
             self._idle.put_nowait(process)
+            self.started.set()
             return await process.wait()
         finally:
             _kill(process)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from webhook.model.errors import InputError
 from webhook.model.packed import Parser
 from webhook.model.review import Review
+from webhook.server.collector import spare_the_collector
 from webhook.server.decisions import Decider, Profiles, Route
 
 MAX_BYTES = 160 * 2**20
@@ -53,6 +54,7 @@ def main() -> None:
     os.nice(10)  # On a shared core, the event loop goes first.
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     decider = Decider(_receive(), Parser())
+    spare_the_collector()
     _send("ready")
     with suppress(EOFError):
         while True:

@@ -12,6 +12,7 @@ from webhook.gardener.defaults import DEFAULT_EVICTION
 from webhook.gardener.in_place import updates_in_place
 from webhook.model.config import Action
 from webhook.model.keys import MAX_PODS, MEMORY
+from webhook.model.profile import Profile
 from webhook.model.quantity import MI, Quantity
 from webhook.model.record import NO_ENTRY, Owned
 
@@ -19,12 +20,13 @@ from webhook.model.record import NO_ENTRY, Owned
 @rule(FLOOR_RULE, Action.WARN)
 def reservation_suits_the_machine(pool: Pool, context: Context) -> Iterator[Finding]:
     """A large node whose kubelet and runtime have too little memory freezes under pressure."""
-    floor = _floor(pool.worker.machine.type, defaults.max_pods(pool.kubelet), context)
+    floor = _floor(pool.worker.machine.type, defaults.max_pods(pool.kubelet), context, context.profile)
     reserved = defaults.reserved_memory(pool.kubelet).value
     if 0 <= reserved < floor and _can_be_met(pool, context):
         yield Finding(
             context.origin(pool, MEMORY),
             partial(_too_low, pool, floor, context),
+            key="moved" if _leaves_its_excuse_behind(pool, context) else None,
             shortfall=max(floor, _stored_floor(pool, context)) - reserved,
             advisory=context.denies(FLOOR_RULE)
             and (context.goes_back(pool) or _is_our_memory(pool, context) or _is_our_max_pods(pool, context)),
@@ -35,14 +37,33 @@ def _can_be_met(pool: Pool, context: Context) -> bool:
     """Whether the machine has room for the floor. The user's threshold and number of pods cannot take that away."""
     pods = min(defaults.max_pods(pool.kubelet), defaults.DEFAULT_MAX_PODS)
     capacity = _capacity(pool, context)
-    return _in_whole_mi(_floor(pool.worker.machine.type, pods, context)) + DEFAULT_EVICTION.of(capacity) < capacity
+    floor = _floor(pool.worker.machine.type, pods, context, context.profile)
+    return _in_whole_mi(floor) + DEFAULT_EVICTION.of(capacity) < capacity
 
 
 def _stored_floor(pool: Pool, context: Context) -> int:
     """A shortfall that shrinks because the machine does is no improvement, so it is measured by the higher floor."""
-    if pool.stored is None or context.old is None:
+    stored, old = pool.stored, context.old
+    if stored is None or old is None:
         return 0
-    return _floor(pool.stored.machine.type, defaults.max_pods(context.old.kubelet_of(pool.stored)), context)
+    pods = defaults.max_pods(old.kubelet_of(stored))
+    return max(_floor(stored.machine.type, pods, context, each) for each in (context.old_profile, context.profile))
+
+
+def _leaves_its_excuse_behind(pool: Pool, context: Context) -> bool:
+    """A member can give a pool a shortfall: beside a memory of ours, or by describing its machine as larger.
+
+    Such a shortfall stands, but does not come along to another machine type or profile.
+    """
+    stored, old, profile = pool.stored, context.old, context.old_profile
+    if stored is None or old is None or profile is None or profile.catalog is None:
+        return False
+    if (stored.machine.type, old.profile_ref) == (pool.worker.machine.type, context.shoot.profile_ref):
+        return False
+    was = context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MEMORY)
+    described, public = (each.machine_types.get(stored.machine.type) for each in (profile.catalog, profile.public))
+    is_tenants = described is not None and (public is None or described.memory > public.memory)
+    return is_tenants or (was is not None and was.computed)
 
 
 def _too_low(pool: Pool, floor: int, context: Context) -> str:
@@ -78,17 +99,17 @@ def _is_our_max_pods(pool: Pool, context: Context) -> bool:
         return False
     stored, old = pool.stored, context.old
     reserved = defaults.reserved_memory(pool.kubelet).value
-    shortfall = _floor(pool.worker.machine.type, defaults.DEFAULT_MAX_PODS, context) - reserved
+    shortfall = _floor(pool.worker.machine.type, defaults.DEFAULT_MAX_PODS, context, context.profile) - reserved
     if shortfall <= 0 or old is None or stored is None:
         return shortfall <= 0
     kubelet = old.kubelet_of(stored)
     was = context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MAX_PODS)
     was_ours = was is not None and was.computed
-    if not (was_ours or MAX_PODS in pool.kubelet.values) or old.profile_ref != context.shoot.profile_ref:
+    if not (was_ours or MAX_PODS in pool.kubelet.values) or _leaves_its_excuse_behind(pool, context):
         return False
     pods = defaults.DEFAULT_MAX_PODS if was_ours else defaults.max_pods(kubelet)
     before = defaults.reserved_memory(kubelet).value
-    return reserved >= before and shortfall <= _floor(stored.machine.type, pods, context) - before
+    return reserved >= before and shortfall <= _floor(stored.machine.type, pods, context, context.old_profile) - before
 
 
 def _has_todays_max_pods(pool: Pool, context: Context) -> bool:
@@ -106,8 +127,6 @@ def _in_whole_mi(size: int) -> int:
     return -(-size // MI) * MI
 
 
-def _floor(machine_type: str, pods: int, context: Context) -> int:
-    machine = context.catalog.machine_types.get(machine_type) if context.catalog else None
-    if machine is None or context.profile is None:
-        return 0
-    return memory_floor(context.config.reservation.formula, context.profile, machine, pods)
+def _floor(machine_type: str, pods: int, context: Context, profile: Profile | None) -> int:
+    machine = profile.catalog.machine_types.get(machine_type) if profile and profile.catalog else None
+    return memory_floor(context.config.reservation.formula, profile, machine, pods) if profile and machine else 0

@@ -14,6 +14,7 @@ from webhook.model.config import Action
 from webhook.model.keys import CPU, MANAGED, MEMORY, RESERVED_KEYS, Path
 from webhook.model.kubelet import Kubelet
 from webhook.model.quantity import approximate, has_lost_its_unit
+from webhook.model.record import NO_ENTRY
 from webhook.model.text import listing, quote
 
 
@@ -44,11 +45,12 @@ def own_block_repeats_the_shoots(pool: Pool, context: Context) -> Iterator[Findi
     hidden = [path for path in context.chosen_at_shoot_level if path not in present and path not in unfit]
     if hidden:
         field = f"{pool.path}.kubernetes.kubelet"
+        was_ours = context.stored_record.pools.get(pool.worker.name, NO_ENTRY) is not NO_ENTRY
         yield Finding(
             field,
             partial(_hides, pool, own, hidden),
             shortfall=len(hidden),
-            advisory=context.withdraws(pool) or context.goes_back(pool),
+            advisory=(was_ours and context.withdraws(pool)) or context.goes_back(pool),
         )
 
 
