@@ -30,7 +30,7 @@ def flood(bench: Bench) -> Iterator[Row]:
     body = encode(review(large, landscape.mutated(large), namespace=_FLOODING))
     parent, statuses = landscape.profiles[-1], Counter[int]()
 
-    nearly = _with_settings(landscape.shoot(0, 50), 40)
+    nearly = _with_settings(landscape.shoot(0, 10), 90)
     nearly_large = encode(review(nearly, namespace=_FLOODING))
 
     def send(body: bytes) -> None:

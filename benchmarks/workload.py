@@ -70,7 +70,7 @@ class Landscape:
             shoot = self.shoot(seed, pools, profile)
             old = self.mutated(shoot) if operation == "UPDATE" else None
             shoot["spec"]["provider"]["workers"][seed % pools]["maximum"] += 1
-            reviews.append(review(self.mutated(shoot) if mutated else shoot, old))
+            reviews.append(review(self.mutated(shoot) if mutated else shoot, old, namespace=f"garden-{seed}"))
         return reviews
 
     def varied(self, seed: int) -> Json:

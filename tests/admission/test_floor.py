@@ -143,7 +143,7 @@ def test_only_an_operator_or_the_mode_takes_a_pool_below_it(verb, by_operator, m
     garden.by_operator = by_operator
     assert garden.annotate(ROLLOUT, f"{verb}=all@2")
     assert (block(garden.stored, "large") is None, block(garden.stored, "small")) == (goes, None)
-    assert ("takes one of the operators" in str(garden.warnings)) != goes
+    assert ("only one of the operators" in str(garden.warnings)) != goes
 
 
 def test_the_validator_does_not_take_a_members_word_for_a_withdrawal():

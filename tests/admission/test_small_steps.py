@@ -120,14 +120,14 @@ def holes(name, client="put"):
     for actions in product(("warn", "deny"), repeat=len(rules)):
         mix = dict.fromkeys(RULES, "off") | dict(zip(rules, actions, strict=True))
         for member, broken, history in ways_past_a_rule(ANOTHER, fields, settings | {"rules": mix}, client):
-            if not is_listed(broken, member.stored, settings):
+            if not is_listed(broken, member.stored, settings, history):
                 yield sorted(broken), dict(zip(rules, actions, strict=True)), history
 
 
-def is_listed(broken, stored, settings):
+def is_listed(broken, stored, settings, history):
     """Among the exceptions in docs/rules.md."""
     if broken == {"pool-kubelet-hides-shoot"}:
-        return stored["metadata"]["annotations"].get(ROLLOUT, "").startswith(("withdraw", "undo"))
+        return any(verb in step for step in history[1:] for verb in ("withdraw=", "undo="))
     parsed = Shoot.of(stored)
     worker, ours = parsed.workers[0], parsed.record().pools.get("a", NO_ENTRY).owned.get("memory")
     memory = reserved_memory(parsed.kubelet_of(worker)).value

@@ -12,7 +12,8 @@ from webhook.server.profiles import ProfileSource
 from webhook.server.worker import Worker
 from webhook.server.worker_process import Job
 
-ORDINARY = Size(*(most // 20 for most in LIMITS))
+ORDINARY = Size(*(most // 100 for most in LIMITS))
+"""Ordinary reviews take no turns, so the largest must not cost much more than the usual."""
 
 
 class Dispatcher:

@@ -12,7 +12,7 @@ from webhook.model.text import quote
 
 SKIPPED_OVERRIDE = "an override that may apply to it cannot be read"
 BELOW_FLOOR = "it would have less memory reserved than reservation-low allows"
-FOR_OPERATORS = f"{BELOW_FLOOR}, which takes one of the operators or mode Withdraw"
+FOR_OPERATORS = f"{BELOW_FLOOR}; only one of the operators can ask for that, with a new token"
 _NOT_DONE = {Why.WITHDRAWN: "withdrawn", Why.LEAVING: "withdrawn", Why.UNDONE: "undone"}
 
 
