@@ -41,15 +41,11 @@ _SUFFIXES = {
 class Quantity:
     """An exact amount. Two are equal when their values are: `1024Mi` equals `1Gi`."""
 
-    __slots__ = ("_notation", "_text", "nanos", "value")
+    __slots__ = ("_notation", "_text", "milli", "nanos", "value")
 
     def __init__(self, nanos: int, notation: _Notation) -> None:
         self.nanos, self._notation, self._text = nanos, notation, ""
-        self.value = _round_away(nanos, _NANO)
-
-    @property
-    def milli(self) -> int:
-        return _round_away(self.nanos, 10**6)
+        self.value, self.milli = _round_away(nanos, _NANO), _round_away(nanos, 10**6)
 
     @property
     def text(self) -> str:

@@ -85,7 +85,7 @@ def is_untouched(pool: Pool, update: Update) -> bool:
         return pool.arrived is stored
     if stored is None or entry.pinned or entry.former or (entry.created and stored.rest != shoot_level.rest):
         return False
-    if not entry.owned or any(each.value != stored.values.get(key) for key, each in entry.owned.items()):
+    if not entry.owned or [each.value for each in entry.owned.values()] != list(map(stored.values.get, entry.owned)):
         return False
     if pool.arrived is None:
         return entry.created and len(entry.owned) == len(stored.values)
