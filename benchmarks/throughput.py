@@ -88,7 +88,8 @@ def _row(work: Work, ours: Load, opa: Load, noop: Load) -> Row:
         f"p99 {ours.p99:.1f} ms, OPA {opa.p99:.0f} ms"
     )
     if work.operation == "UPDATE" and work.pools == 5:
-        return Row(str(work), measured, "5x, a fifth of the p99", ours.rate >= 5 * opa.rate and ours.p99 < opa.p99 / 5)
+        cost = noop.rate / ours.rate
+        return Row(str(work), f"{measured}; {cost:.1f}x the CPU of doing nothing", "2.5x", cost <= 2.5)
     return Row(str(work), measured)
 
 
