@@ -21,7 +21,9 @@ BAD = shoot(pool(), pool("batch", minimum=0, zones=ZONES))
 
 
 @pytest.fixture
-async def serve(aiohttp_client):
+async def serve(aiohttp_client, monkeypatch):
+    monkeypatch.setattr("webhook.server.worker._TO_RUN", 10)  # A busy machine must not fail a test of a decision.
+
     async def start(*tenants_profiles, **settings):
         configured, source = config(**settings), FixedProfiles(map(read_profile, (profile(), *tenants_profiles)))
         worker = await stack.enter_async_context(running_worker(configured))
@@ -132,7 +134,7 @@ async def test_profiles_are_validated_and_ratcheted(serve):
         (json.dumps(review(shoot(), operation="UPDATE")).encode(), 400),
         (json.dumps(review(shoot(region="HERE"))).encode().replace(b"HERE", b"\xff"), 400),
         (json.dumps(review(shoot(kubelet={"x": "HERE"}))).encode().replace(b'"HERE"', b"9" * 5000), 400),
-        (json.dumps(review(shoot(x="HERE"))).encode().replace(b'"HERE"', b"[" * 10**5 + b"]" * 10**5), 400),
+        (json.dumps(review(shoot(x="HERE"))).encode().replace(b'"HERE"', b"[" * 10**6 + b"]" * 10**6), 400),
         (json.dumps(review(shoot(x="x" * 3 * 2**20), shoot(x="y" * 3 * 2**20))).encode(), 200),
         (b" " * (7 * 2**20 + 1), 413),
     ],

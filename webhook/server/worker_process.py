@@ -51,7 +51,7 @@ def main() -> None:
     """Beyond its memory it dies, like of anything else that it does not expect."""
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)  # Sent to the whole group, they must not end it before the drain.
-    os.nice(10)  # On a shared core, the event loop goes first.
+    os.nice(5)  # On a shared core, the event loop goes first, but does not starve it.
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     decider = Decider(_receive(), Parser())
     spare_the_collector()
