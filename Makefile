@@ -17,7 +17,7 @@ playground: $(READY) ## Leave that API server and the webhook running
 	@$(BIN)/python -m dev.demo --stay
 
 test: lint ## Run the linters and all tests
-	$(BIN)/pytest --numprocesses=3 --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 mutation: $(READY) ## Change the code that decides about nodes, and list the changes that no test notices
 	$(BIN)/python -m dev.mutation $(ARGS)
