@@ -174,3 +174,11 @@ def test_a_shortfall_beside_our_memory_does_not_come_along_to_another_machine():
     garden = Garden(reservation={"formula": "eks"}, **DENY)
     assert [garden.offer(shoot(pool(kubelet={"maxPods": each}))) for each in (1, 250)] == [True, True]
     assert not garden.offer(sized("r6i.4xlarge", "267Mi", maxPods=250))
+
+
+def test_one_that_the_operator_has_caused_can_still_be_reduced_on_another():
+    garden, level = Garden("apply", **DENY), {"kubeReserved": {"memory": "1Gi"}}
+    garden.send(shoot(pool(type="t3.small", kubelet={"maxPods": 30})))
+    garden.set_overrides({"*": {"memory": "1100Mi"}})
+    assert garden.offer(shoot(pool(kubelet={"maxPods": 30}), kubelet=level))
+    assert reserved(garden.stored)["memory"] == "1Gi"

@@ -51,7 +51,7 @@ def _stored_floor(pool: Pool, context: Context) -> int:
 
 
 def _leaves_its_excuse_behind(pool: Pool, context: Context) -> bool:
-    """A member can give a pool a shortfall: beside a memory of ours, or by describing its machine as larger.
+    """A member can make a shortfall: by more pods beside a memory of ours, or by describing the machine as larger.
 
     Such a shortfall stands, but does not come along to another machine type or profile.
     """
@@ -63,7 +63,8 @@ def _leaves_its_excuse_behind(pool: Pool, context: Context) -> bool:
     was = context.stored_record.pools.get(stored.name, NO_ENTRY).owned.get(MEMORY)
     described, public = (each.machine_types.get(stored.machine.type) for each in (profile.catalog, profile.public))
     is_tenants = described is not None and (public is None or described.memory > public.memory)
-    return is_tenants or (was is not None and was.computed)
+    goes_by_pods = _stored_floor(pool, context) > _floor(stored.machine.type, 1, context, profile)
+    return is_tenants or (goes_by_pods and was is not None and was.computed)
 
 
 def _too_low(pool: Pool, floor: int, context: Context) -> str:
