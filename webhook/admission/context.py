@@ -80,8 +80,8 @@ class Context:
     def __init__(self, submission: Submission, config: Config, today: date = date.min) -> None:
         shoot, old = submission.shoot, submission.old
         self.shoot, self.old, self.profile, self.old_profile = shoot, old, submission.profile, submission.old_profile
-        self.config, self.catalog, self._by_operator = config, submission.catalog, submission.by_operator
-        self.today = today
+        self.config, self.catalog, self.today = config, submission.catalog, today
+        self.may_go_below_floor = submission.may_go_below_floor(config.reservation.mode)
         self.region_changed = old is not None and old.spec.region != shoot.spec.region
         self.region_is_denied = self.region_changed and self.denies("region-immutable")
         self.region: Region | None = None
@@ -136,10 +136,6 @@ class Context:
         undoes = requests.rolled_out(UNDO).covers(name) and name in self.stored_record.undo
         asked = undoes or requests.rolled_out(WITHDRAW).covers(name)
         return pool.stored is not None and (asked or self.config.reservation.mode is Mode.WITHDRAW)
-
-    @property
-    def may_go_below_floor(self) -> bool:
-        return self._by_operator or self.config.reservation.mode is Mode.WITHDRAW
 
     def goes_back(self, pool: Pool) -> bool:
         """Whether the pool returns to what its nodes run (U12), or to the memory that it had before a rollout (U13)."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from webhook.admission.limits import exceeded_limit
+from webhook.model.config import Mode
 from webhook.model.errors import Problem
 from webhook.model.profile import Catalog, Profile
 from webhook.model.shoot import Shoot
@@ -27,6 +28,10 @@ class Submission:
     def limit(self) -> Problem | None:
         """The one that this request grows beyond."""
         return exceeded_limit(self.shoot, self.old)
+
+    def may_go_below_floor(self, mode: Mode) -> bool:
+        """Whether a withdrawal or an undo counts although a floor denies. Both webhooks must agree on that."""
+        return self.by_operator or mode is Mode.WITHDRAW
 
     def new_problems(self) -> list[Problem]:
         """The unreadable fields that the stored Shoot does not have too."""

@@ -118,10 +118,8 @@ class _Judge:
         profile = submission.old_profile
         if not (profile and profile.catalog) and submission.catalog and _excuses("profile-unknown", new):
             profile = submission.profile
-        context, names = (
-            Context(Submission(old, profile), self._config, new.today),
-            {pool.worker.name for pool in new.judged},
-        )
+        context = Context(Submission(old, profile), self._config, new.today)
+        names = {pool.worker.name for pool in new.judged}
         related = [each for family in {rule.family for rule, _, _ in found} for each in FAMILIES[family]]
         of_shoot, of_pool = ([rule for rule in related if rule.scope is each] for each in (Scope.SHOOT, Scope.POOL))
         context.judged = [pool for pool in context.pools if pool.worker.name in names]

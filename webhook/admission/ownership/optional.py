@@ -92,6 +92,6 @@ def _reason_to_wait(changed: Outcome, outcome: Outcome, update: Update) -> str |
     falls = sizer.shortfall(pool.worker, changed.kubelet) > sizer.shortfall(pool.worker, outcome.kubelet)
     if falls and computes:
         return BELOW_FLOOR
-    if falls and not (update.submission.by_operator or update.config.reservation.mode is Mode.WITHDRAW):
+    if falls and not update.submission.may_go_below_floor(update.config.reservation.mode):
         return FOR_OPERATORS
     return None
