@@ -18,7 +18,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.commands", "tests.support.planes"]
+pytest_plugins = ["tests.support.commands", "tests.support.planes", "tests.support.viewer"]
 
 
 @pytest.fixture(scope="session")

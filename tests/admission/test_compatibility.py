@@ -52,7 +52,7 @@ def released(request, tmp_path_factory):
         def replica(garden):
             def old_mutate(submission, config, _today):
                 settings = config.model_dump(
-                    mode="json", by_alias=True, include={"feature_gates", "reservation", "max_pods"}
+                    exclude_none=True, mode="json", by_alias=True, include={"feature_gates", "reservation", "max_pods"}
                 )
                 shoots = submission.shoot.document(), submission.old and submission.old.document()
                 print(json.dumps([*shoots, garden.profile_document, settings]), file=process.stdin, flush=True)

@@ -36,6 +36,7 @@ def test_a_bare_off_is_the_word(write):
     ("text", "flag", "says"),
     [
         ("pools:\n  inferHa: true", "", 'c.yaml:2: pools.inferHa: unknown key "inferHa"; did you mean "inferHA"?'),
+        ("reservation: {staticBelow: 32}", "", "reservation.staticBelow: expected a size with its unit, such as 32Gi"),
         ("featureGates: {Nope: true}", "", 'unknown key "Nope"; known keys are KubeReservedDefaults'),
         ("exceptions:\n- rules: [nope]", "", 'c.yaml:2: exceptions[0].rules: unknown rule id "nope"'),
         ("exceptions:\n- {rules: [ha-zones], expires: 31.03.2027}", "", "exceptions[0].expires: expected a valid date"),

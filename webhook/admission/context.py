@@ -8,7 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from webhook.admission.ownership.manifest import Manifest
 from webhook.admission.ownership.requests import UNDO, WITHDRAW, Requests, read_requests
+from webhook.admission.ownership.shoot_level import ShootLevel
 from webhook.admission.registry import RULES
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import SHOOT_KUBELET, stamped
@@ -125,6 +127,12 @@ class Context:
         level = self.shoot.kubelet
         rest = [path for path, value in level.rest.items() if value not in ({}, SHOOT_KUBELET.get(path))]
         return rest + [MANAGED[key].path for key in level.values if key not in stamped(level)]
+
+    @cached_property
+    def shoot_level(self) -> ShootLevel:
+        """As it stands, whatever this request has changed."""
+        block, manifest = self.shoot.kubelet, Manifest(self.shoot)
+        return ShootLevel(block, manifest, block, manifest, self.config.reservation.replace_gardener_default)
 
     @cached_property
     def _requests(self) -> Requests:

@@ -63,6 +63,12 @@ def duration(ctx: click.Context, param: click.Parameter, value: str | None) -> i
     return int(match[1]) * _SECONDS[match[2]]
 
 
+def _share(ctx: click.Context, param: click.Parameter, value: str) -> float:
+    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?)%|0", value.strip())):
+        raise click.BadParameter(f"{quote(value)} is no percentage; write it like 5%, or 0")
+    return float(match[1] or 0) / 100
+
+
 def _namespace(ctx: click.Context, param: click.Parameter, value: str) -> str:
     if value and not re.fullmatch(_NAME, value):
         raise click.BadParameter(f"{quote(value)} is no namespace")
@@ -76,6 +82,13 @@ def output(*formats: str) -> Decorator:
 old_shoots = click.option("--old", type=PATH, multiple=True, help="The stored Shoots, to judge an UPDATE of them.")
 gardener_stamp = click.option(
     "--gardener-stamp/--no-gardener-stamp", "stamp", default=True, help="Whether ShootResourceReservation is on."
+)
+min_change = click.option(
+    "--min-change", default="5%", show_default=True, callback=_share, help="Of the reserved memory. 0 takes all."
+)
+prices = click.option("--prices", type=PATH, help="A price list, for monthly costs.")
+workload = click.option(
+    "--workload", type=PATH, multiple=True, help="One Shoot's nodes and pods, or manifests of them. Repeatable."
 )
 exclude = click.option("--exclude", metavar="GLOB", multiple=True, help="Paths to leave out. Repeatable.")
 stdin_filename = click.option("--stdin-filename", metavar="FILE", help="The file that findings in - point at.")

@@ -40,7 +40,9 @@ async def sign_in_again(signed_in: client.ApiClient, context: Context) -> None:
 
 
 async def _load(context: Context, settings: client.Configuration) -> None:
-    cluster = context.cluster.model_dump(by_alias=True, exclude={"extensions"}) | {"proxy-url": _proxy(context.cluster)}
+    cluster = context.cluster.model_dump(by_alias=True, exclude={"extensions"}) | {
+        "proxy-url": proxy_for(context.cluster)
+    }
     single = {
         "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
         "clusters": [{"name": "only", "cluster": {key: value for key, value in cluster.items() if value}}],
@@ -59,7 +61,7 @@ def _as_input_errors() -> Iterator[None]:
         raise InputError(f"cannot use the kubeconfig: {shorten(' '.join(str(error).split()), 200)}") from None
 
 
-def _proxy(cluster: Cluster) -> str:
+def proxy_for(cluster: Cluster) -> str:
     server, of_environment = urlsplit(cluster.server), getproxies_environment()
     proxy = cluster.proxy_url
     if not proxy and not _is_direct(server.hostname or "", server.netloc, of_environment):

@@ -132,17 +132,27 @@ def _paths(access: Access) -> list[Path]:
     return [Path(access.kubeconfig or _DEFAULT).expanduser()]
 
 
+def context_in(text: str, liked: str) -> Context:
+    """Of a kubeconfig that is in no file: the context whose name ends so, else the current one."""
+    file = _parse(text)
+    name = next((each.name for each in file.contexts if each.name.endswith(liked)), None)
+    return _chosen([(Path(), file)], name)
+
+
 def _read(path: Path) -> _File:
     try:
-        document = next(read_documents(path.read_text("utf-8-sig")), None)
+        return _parse(path.read_text("utf-8-sig"), str(path))
+    except (OSError, UnicodeError) as error:
+        raise InputError(getattr(error, "strerror", "it is not UTF-8"), file=str(path)) from None
+
+
+def _parse(text: str, file: str = "") -> _File:
+    try:
+        document = next(read_documents(text), None)
         return _File.read_at(document) if document else _File()
     except InputError as error:
         # The value may be a credential.
-        raise InputError(
-            error.message.partition(", got ")[0], field=error.field, file=str(path), line=error.line
-        ) from None
-    except (OSError, UnicodeError) as error:
-        raise InputError(getattr(error, "strerror", "it is not UTF-8"), file=str(path)) from None
+        raise InputError(error.message.partition(", got ")[0], field=error.field, file=file, line=error.line) from None
 
 
 def _chosen(files: Sequence[tuple[Path, _File]], name: str | None) -> Context:

@@ -11,16 +11,16 @@ from webhook.admission.ownership.plan import Plan
 from webhook.admission.ownership.requests import ALL, WITHDRAW, Pools, Requests
 from webhook.admission.ownership.stamp import Writer, is_on_static_default, writer_of_memory
 from webhook.admission.ownership.update import Update, gated_keys
-from webhook.admission.sizing.wanted import memory_floor
+from webhook.admission.sizing.wanted import leaves_static, memory_floor
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import max_pods, reserved_memory
 from webhook.gardener.effects import Effect
 from webhook.model.amounts import contrast
 from webhook.model.config import Config
-from webhook.model.keys import MEMORY, NO_KEYS, RESERVED, Keys
+from webhook.model.keys import MEMORY, RESERVED, Keys
 from webhook.model.kubelet import Kubelet
-from webhook.model.profile import Profile
-from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, read_record
+from webhook.model.profile import MachineType, Profile
+from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, Entry, read_record
 from webhook.model.shoot import Shoot
 from webhook.model.shoot_fields import Worker
 
@@ -35,6 +35,8 @@ class Adoption(StrEnum):
     NOT_ADOPTED = "not-adopted"
     USER_SET = "user-set"
     """Its memory reservation is the user's, and a refresh would change nothing."""
+    STATIC = "static"
+    """`reservation.staticBelow` leaves it on Gardener's values."""
 
 
 class Change(NamedTuple):
@@ -46,6 +48,9 @@ class Change(NamedTuple):
     @property
     def memory(self) -> int:
         return reserved_memory(self.after).value - reserved_memory(self.before).value
+
+    def matters(self, min_change: float) -> bool:
+        return _matters(self.memory, reserved_memory(self.before).value, min_change)
 
     def __str__(self) -> str:
         old, new = self.before.values, self.after.values
@@ -66,19 +71,42 @@ class PoolStanding:
     name: str
     machine_type: str
     maximum: int
-    memory: int | None
-    """The machine's. None if its type is unknown."""
+    machine: MachineType | None
+    """None if its type is unknown."""
     reserved: int
     wanted: int
     """What a refresh would reserve, and at least the operator's floor."""
+    change: Change | None
+    """That of a refresh."""
+    on_static_default: bool
     adoption: Adoption
     hold: Hold | None
     skips_override: bool
     """Its values are ours to compute, but an override for them cannot be read. So what is due is not known."""
 
     @property
+    def memory(self) -> int | None:
+        return self.machine.memory if self.machine else None
+
+    @property
     def shortfall(self) -> int:
         return max(self.wanted - self.reserved, 0)
+
+    def may_freeze(self, min_change: float) -> bool:
+        return self.shortfall > 0 and _matters(self.shortfall, self.reserved, min_change)
+
+    def is_outstanding(self, min_change: float) -> bool:
+        """Whether the migration still has work here, or cannot tell. The first match wins."""
+        if self.skips_override:
+            return True
+        if self.change:
+            return self.change.matters(min_change)
+        return self.adoption is Adoption.NOT_ADOPTED and (self.memory is None or self.may_freeze(min_change))
+
+
+def _matters(difference: int, reserved: int, min_change: float) -> bool:
+    """`--min-change`. With 0, so does a change that leaves the memory alone."""
+    return not min_change or (difference != 0 and abs(difference) >= min_change * reserved)
 
 
 def simulate(
@@ -108,11 +136,6 @@ def simulate(
     return Simulation(changes, update.warnings, update.waiting)
 
 
-def computable(shoot: Shoot, config: Config) -> Keys:
-    """What the webhook would compute for this Shoot if it were asked."""
-    return gated_keys(config, shoot) if config.reservation.mode.computes else NO_KEYS
-
-
 def due_changes(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> Simulation:
     """Of a refresh. Values go stale behind a closed gate too, but pools without any are not ours to count there."""
     if shoot.metadata.deletion_timestamp:
@@ -130,29 +153,39 @@ def standings(
     machines, record = profile.catalog.machine_types if profile and profile.catalog else {}, shoot.record()
 
     def standing(worker: Worker) -> PoolStanding:
-        kubelet, machine, change = (
-            shoot.kubelet_of(worker),
-            machines.get(worker.machine.type),
-            due.changes.get(worker.name),
-        )
-        owned, after = record.pools.get(worker.name, NO_ENTRY).owned, change.after if change else kubelet
-        floor = (
-            memory_floor(config.reservation.formula, profile, machine, max_pods(after)) if profile and machine else 0
-        )
-        if any(each.computed for each in owned.values()) and (change or MEMORY in owned):
-            adoption = Adoption.STALE if change else Adoption.ADOPTED
-        else:
-            adoption = Adoption.NOT_ADOPTED if change or is_on_static_default(shoot, worker) else Adoption.USER_SET
-        reserved, memory = reserved_memory(kubelet).value, machine.memory if machine else None
-        wanted, hold = max(reserved_memory(after).value, floor), hold_of(shoot, worker, record, today)
-        skips = adoption is not Adoption.USER_SET and bool(
-            profile and profile.skips_an_override_for(worker.machine.type)
-        )
+        kubelet, machine = shoot.kubelet_of(worker), machines.get(worker.machine.type)
+        change, entry = due.changes.get(worker.name), record.pools.get(worker.name, NO_ENTRY)
+        after, is_default = change.after if change else kubelet, is_on_static_default(shoot, worker, entry)
+        floor = memory_floor(config.reservation, profile, machine, max_pods(after)) if profile and machine else 0
+        adoption = _adoption(entry, change, is_default, leaves_static(config.reservation, profile, machine))
+        is_ours = adoption is not Adoption.USER_SET
         return PoolStanding(
-            worker.name, worker.machine.type, worker.maximum, memory, reserved, wanted, adoption, hold, skips
+            worker.name,
+            worker.machine.type,
+            worker.maximum,
+            machine,
+            reserved_memory(kubelet).value,
+            max(reserved_memory(after).value, floor),
+            change,
+            is_default,
+            adoption,
+            hold_of(shoot, worker, record, today),
+            is_ours and profile is not None and profile.skips_an_override_for(worker.machine.type),
         )
 
     return list(map(standing, shoot.workers))
+
+
+def _adoption(entry: Entry, change: Change | None, is_default: bool, is_left_static: bool) -> Adoption:
+    """The first match wins."""
+    has_computed = any(each.computed for each in entry.owned.values())
+    if change:
+        return Adoption.STALE if has_computed else Adoption.NOT_ADOPTED
+    if is_default and is_left_static:
+        return Adoption.STATIC
+    if has_computed and MEMORY in entry.owned:
+        return Adoption.ADOPTED
+    return Adoption.NOT_ADOPTED if is_default else Adoption.USER_SET
 
 
 def skipped_overrides(profile: Profile | None, pools: Sequence[PoolStanding]) -> list[str]:

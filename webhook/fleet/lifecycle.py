@@ -75,6 +75,11 @@ class Lifecycle(Wire, frozen=True):
         return self.spec.hibernation.enabled and self.status.hibernated
 
     @property
+    def sleeps(self) -> bool:
+        """Also on its way into hibernation, or out of it."""
+        return self.spec.hibernation.enabled or self.status.hibernated
+
+    @property
     def confined(self) -> bool:
         return self.spec.maintenance.confine_spec_update_rollout
 

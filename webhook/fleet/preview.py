@@ -1,6 +1,6 @@
 """What submitting a Shoot would do: the API server's two calls, without the API server."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -31,6 +31,8 @@ class Preview:
     """The pools that this puts in doubt, and why."""
     unjudged: Sequence[str] = ()
     """The paths that the change touches, and that only the server can judge."""
+    if_older: Callable[[], Submission] | None = None
+    """The same change if the Shoot is older than the gate, where that is not known."""
 
     def effects(self) -> list[PoolEffect]:
         """None for a Shoot with a field of the wrong type, which the mutator has left as it came."""

@@ -12,7 +12,10 @@ import msgspec
 
 from webhook.cluster.access import Access
 from webhook.cluster.api import Api, ApiError, Page
+from webhook.cluster.connection import proxy_for
+from webhook.cluster.kubeconfig import context_in
 from webhook.cluster.resources import collection, fetch_profile, shoot_path
+from webhook.cluster.viewer import Viewer
 from webhook.model.errors import InputError
 from webhook.model.kinds import SHOOT, ProfileRef
 from webhook.model.profile import Profile
@@ -22,6 +25,7 @@ from webhook.model.shoot import Shoot
 
 _PAGE_SIZE, _SECONDS_TO_ASK = 250, 0.01
 _RELISTS = 5
+_VIEWER_SECONDS = 600
 _T = TypeVar("_T")
 
 log = logging.getLogger(__name__)
@@ -31,6 +35,14 @@ class RequestError(InputError):
     def __init__(self, error: ApiError) -> None:
         super().__init__(str(error))
         self.status = error.status
+
+
+class _ViewerStatus(msgspec.Struct):
+    kubeconfig: bytes
+
+
+class _ViewerRequest(msgspec.Struct):
+    status: _ViewerStatus
 
 
 class Garden:
@@ -72,11 +84,13 @@ class Garden:
         with Progress(
             *columns, console=Console(stderr=True), transient=True, disable=not shown, redirect_stdout=False
         ) as bar:
-            task, done = bar.add_task("Shoots", total=None), 0
+            task, listed = bar.add_task("Shoots", total=None), 0
             for page in pages:
-                yield from map(Shoot.parse, page.items or ())
-                done += len(page.items or ())
-                bar.update(task, completed=done, total=done + page.metadata.remaining_item_count)
+                listed += len(page.items or ())
+                bar.update(task, total=listed + page.metadata.remaining_item_count)
+                for item in page.items or ():
+                    yield Shoot.parse(item)
+                    bar.advance(task)
 
     def profile_texts(self, kind: str, namespace: str) -> Iterator[msgspec.Raw]:
         """In small pages, since each is large."""
@@ -99,6 +113,18 @@ class Garden:
     def shoot(self, namespace: str, name: str) -> Shoot | None:
         found = self.wait(self.api.find(shoot_path(namespace, name)))
         return Shoot.parse(found) if found else None
+
+    def viewer(self, namespace: str, name: str) -> Viewer:
+        """For as short a time as Gardener allows. At the landscape's own address, since a member chooses the other."""
+        kind = {"apiVersion": "authentication.gardener.cloud/v1alpha1", "kind": "ViewerKubeconfigRequest"}
+        request = {**kind, "spec": {"expirationSeconds": _VIEWER_SECONDS}}
+        answer = self.wait(self.api.call("POST", f"{shoot_path(namespace, name)}/viewerkubeconfig", request))
+        try:
+            text = msgspec.json.decode(answer, type=_ViewerRequest).status.kubeconfig.decode()
+        except ValueError:
+            raise InputError("the answer of viewerkubeconfig has no kubeconfig") from None
+        context = context_in(text, liked="-internal")
+        return Viewer(context.cluster, context.user, proxy_for(context.cluster))
 
     def config_map(self, namespace: str, name: str) -> dict[str, str]:
         return self.wait(self._config_map(namespace, name))
@@ -133,17 +159,23 @@ class Garden:
 
 
 def _despite_expiry(listed: Callable[[], Iterator[_T]], key: Callable[[_T], Hashable]) -> Iterator[_T]:
-    """If the list expires under way, it is read again, without the items that have been given out."""
+    """If the list expires under way, it is read again, without the items that have been given out.
+
+    A slow reader outlasts it many times, so only the attempts that bring nothing new are limited.
+    """
     seen: set[Hashable] = set()
-    for relists in range(_RELISTS + 1):
+    in_vain = 0
+    while True:
         try:
             for item in listed():
                 if (name := key(item)) not in seen:
                     seen.add(name)
+                    in_vain = 0
                     yield item
             return
         except RequestError as error:
-            if error.status != 410 or relists == _RELISTS:
+            in_vain += 1
+            if error.status != 410 or in_vain > _RELISTS:
                 raise
 
 

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PlainSerializer, Pl
 
 from webhook.model.base import ClosedModel
 from webhook.model.keys import MANAGED, Keys
+from webhook.model.quantity import Quantity, has_lost_its_unit
 from webhook.model.selector import Selector
 from webhook.model.text import describe
 
@@ -77,10 +78,26 @@ class FeatureGates(ClosedModel):
         return frozenset(name for name, key in MANAGED.items() if gates[key.gate])
 
 
+def _size(raw: Any) -> Quantity:
+    size = Quantity.parse(raw)
+    if size.nanos < 0 or has_lost_its_unit(size.value):
+        raise ValueError(f"expected a size with its unit, such as 32Gi, got {describe(raw)}")
+    return size
+
+
+_Size: TypeAlias = Annotated[
+    Quantity,
+    PlainValidator(_size),
+    PlainSerializer(attrgetter("text")),
+    WithJsonSchema({"type": ["string", "integer"]}),
+]
+
+
 class ReservationConfig(ClosedModel):
     formula: FormulaName = "gardener"
     mode: Annotated[Mode, _false_means(Mode.OFF), _or_off(Mode)] = Mode.INITIAL
     replace_gardener_default: StrictBool = False
+    static_below: _Size | None = None
 
 
 class PoolsConfig(ClosedModel):

@@ -2,12 +2,13 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.garden import Garden
+from tests.support.garden import CLIENTS, Garden
 from tests.support.gardener import clone
-from tests.support.objects import HA, ZONES, judge, pool, shoot, workers
+from tests.support.objects import HA, REFRESH, STATIC, ZONES, judge, pool, shoot, workers
 from tests.support.twins import assign
 
 POOLS = st.fixed_dictionaries(
@@ -62,3 +63,33 @@ def test_following_any_advice_removes_its_finding_and_brings_no_denial_in(pools,
             after = findings(followed, config)
             assert (rule, name) not in after, way
             assert [each.text for key, each in after.items() if key not in before and each.action == "deny"] == [], way
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize(
+    ("first", "manifest", "then", "is_a_refresh"),
+    [
+        ({"on": False}, shoot(), {}, True),
+        ({"on": False}, shoot(pool(kubelet={"maxPods": 50})), {}, True),
+        ({"on": False}, shoot(annotations={REFRESH: "a"}), {}, True),
+        ({"reservation": {"formula": "eks"}}, shoot(), {}, True),
+        (
+            {"on": False},
+            shoot(kubelet={"kubeReserved": STATIC}),
+            {"reservation": {"replaceGardenerDefault": True}},
+            True,
+        ),
+        ({"on": False}, shoot(kubelet={"kubeReserved": STATIC}), {}, False),
+        ({"on": False}, shoot(), {"on": False}, False),
+        ({"on": False}, shoot(), {"reservation": {"mode": "Off"}}, False),
+        ({}, shoot(pool(kubelet={"kubeReserved": {"memory": "1Gi"}})), {}, False),
+        ({}, shoot(pool(kubelet={}), kubelet={"kubeReserved": {"memory": "1100Mi"}}), {}, False),
+    ],
+)
+def test_a_stored_pool_is_told_to_refresh_exactly_where_that_helps(client, first, manifest, then, is_a_refresh):
+    garden = Garden(client, gardener_defaults=True, stamp=True, **first)
+    [finding] = judge(garden.send(manifest), **then)
+    request = re.search(rf"for 1.8Gi, annotate the Shoot with {REFRESH}=(\S+)", finding.message)
+    garden.configure(**then)
+    assert garden.annotate(REFRESH, request[1] if request else "a@new")
+    assert (bool(request), not judge(garden.stored, **then)) == (is_a_refresh, is_a_refresh)

@@ -18,7 +18,10 @@ from tests.support.objects import (
     reserved,
     shoot,
 )
-from webhook.features.audit.shoot import audit
+from webhook.features.audit.shoot import Auditor
+from webhook.fleet.impact.loss import Forecast
+from webhook.fleet.lifecycle import Lifecycle
+from webhook.fleet.prices import PriceList
 from webhook.model.profile_reader import read_profile
 from webhook.model.shoot import Shoot
 
@@ -63,7 +66,8 @@ def test_audit_finds_what_slipped_under_before():
     garden = garden_with("100Mi")
     stored = Shoot.of(garden.send(shoot()))
     garden.configure(**DENY)
-    found = audit(stored, garden.profile, garden.config, garden.validator, TODAY)
+    auditor = Auditor(garden.config, PriceList(()), TODAY)
+    found = auditor.audit(auditor.examine(stored, garden.profile, Lifecycle()), Forecast())
     assert ([(each.rule, each.action) for each in found.rulings], [each.adoption for each in found.pools]) == (
         [("reservation-low", "deny")],
         ["stale"],

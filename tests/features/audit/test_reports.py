@@ -17,7 +17,12 @@ document.querySelectorAll("#pools th button")[1].click();
 seen.sorted = names()[0];
 Object.assign(document.getElementById("filter"), {value: "s9998"}).dispatchEvent(new Event("input"));
 Object.assign(seen, {filtered: names(), images: document.images.length});
+seen.projects = document.querySelectorAll("#projects tbody tr").length;
+seen.figures = document.getElementById("figures").textContent;
 seen.bars = document.querySelectorAll("#chart .bar").length;
+location.hash = "garden-other";
+window.onhashchange();
+seen.other = [document.getElementById("figures").textContent, document.querySelectorAll("#worst tbody tr").length];
 document.body.replaceChildren(Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)}));
 </script>"""
 
@@ -33,7 +38,9 @@ def audit(run, write):
 
 
 def test_the_page_in_a_browser(audit, programs, tmp_path):
-    fleet = [older(f"s{index}") for index in range(9999)] + [older(HOSTILE, "r6i.8xlarge")]
+    fleet = [older(f"s{index}") for index in range(9999)] + [
+        older(HOSTILE, "r6i.8xlarge", metadata={"namespace": "garden-other"})
+    ]
     page = audit("-o html", json.dumps({"kind": "List", "items": fleet})).stdout
     assert not re.search(r"https?://|<link|\bsrc=\"", page)
     # Its content security policy would keep the driver out.
@@ -46,6 +53,8 @@ def test_the_page_in_a_browser(audit, programs, tmp_path):
     seen = json.loads(html.unescape(re.search("<output>(.*)</output>", dom)[1]))
     assert (seen["first"][0], seen["sorted"], seen["filtered"]) == (HOSTILE, HOSTILE, ["s9998"])
     assert (seen["rows"], seen["images"], seen["bars"]) == (100, 0, 4)
+    assert (seen["projects"], "10,000 of 10,000 pools are outstanding" in seen["figures"]) == (2, True)
+    assert ("1 of 1 pools are outstanding" in seen["other"][0], seen["other"][1]) == (True, 2)
 
 
 def test_choices_and_numbers(audit):

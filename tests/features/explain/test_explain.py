@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.garden import Garden
-from tests.support.objects import ZONES, A, B, pool, shoot
+from tests.support.objects import HOLD, STATIC, ZONES, A, B, pool, shoot
 from webhook.model.quantity import GI
 
 
@@ -29,7 +29,7 @@ def test_explain_gives_each_value_its_source(run, write):
         "maxPods": "default",
     }
     assert (first["ha"], first["maxPods"], first["weightedNodes"]) == (False, 110, {"minimum": 10, "maximum": 20})
-    assert first["allocatable"] == {"cpuMilli": 7910, "memoryBytes": (32 - 5 - 8) * GI}
+    assert first["allocatable"] == {"cpuMilli": 7910, "memoryBytes": 31782757990 - 5 * GI - 31782757990 // 4}
     assert (second["ha"], second["maxPods"], second["sources"]["memory"], second["sources"]["maxPods"]) == (
         True,
         1000,
@@ -55,11 +55,31 @@ def test_explain_tells_a_stored_value_from_todays(run, write):
         ("m6i.xlarge", None, 100 * 2**20),
         ("m6i.xlarge", {"nodeFSAvailable": "5%"}, GI),
         ("m6i.xlarge", {}, GI),
-        ("m6i.large", {"nodeFSAvailable": "5%"}, 8 * GI // 20),
+        ("m6i.large", {"nodeFSAvailable": "5%"}, 7945689497 // 20),
     ],
 )
 def test_gardeners_default_for_the_eviction_threshold(run, write, machine, eviction, threshold):
     kubelet = {"kubeReserved": {"memory": "2Gi"}, "evictionHard": eviction}
     write("s.yaml", shoot(pool(type=machine, kubelet=kubelet)))
     found = run("explain s.yaml -o json").data["results"][0]["pools"][0]["allocatable"]["memoryBytes"]
-    assert found == {"m6i.large": 6, "m6i.xlarge": 14}[machine] * GI - threshold
+    assert found == {"m6i.large": 7945689497, "m6i.xlarge": 15891378995}[machine] - 2 * GI - threshold
+
+
+def test_keep_needs_what_is_stored(run, write):
+    done = run("explain --keep", write("s.yaml", shoot()), status=2)
+    assert ("a manifest does not show what runs" in done.stderr, done.stdout) == (True, "")
+
+
+def test_keep_holds_a_pool_that_it_cannot_pin(run, write):
+    pools = (
+        pool("bare"),
+        pool("part", kubelet={"kubeReserved": {"memory": "2Gi"}}),
+        pool(kubelet={"kubeReserved": STATIC}),
+    )
+    patch = run("explain --keep -o json", write("s.yaml", shoot(*pools, metadata={"uid": "1"}))).data
+    held = {"annotations": {HOLD: "true"}}
+    assert patch["spec"]["provider"]["workers"] == [
+        {"name": "bare", **held},
+        {"name": "part", "kubernetes": pools[1]["kubernetes"], **held},
+        {"name": "a", "kubernetes": pools[2]["kubernetes"]},
+    ]

@@ -44,9 +44,10 @@ def test_fit_ranks_and_its_worker_is_admitted(run, write, flags, expected):
 
 def test_fit_counts_reservation_eviction_and_overhead_to_the_byte(run):
     room = 137438953472 - 10307921511 - 10007273794 - 104857600
-    best = run(f"{FIT} --cpu 15890m --memory {room} -o json").data["candidates"][0]
+    cpu, memory = 15890 - 313, room - 385 * 2**20  # Less Gardener's own pods.
+    best = run(f"{FIT} --cpu {cpu}m --memory {memory} -o json").data["candidates"][0]
     assert (best["machineType"], best["allocatable"]) == ("r6i.4xlarge", {"cpuMilli": 15890, "memoryBytes": room})
-    for flags in (f"--cpu 15891m --memory {room}", f"--cpu 15890m --memory {room + 1}"):
+    for flags in (f"--cpu {cpu + 1}m --memory {memory}", f"--cpu {cpu}m --memory {memory + 1}"):
         assert run(f"{FIT} {flags} -o json").data["candidates"][0]["machineType"] == "r6i.8xlarge"
 
 
@@ -72,10 +73,12 @@ def test_fit_for_a_shoot(run, write):
 @pytest.mark.parametrize(
     ("flags", "status", "says"),
     [
-        ("--memory 1Ti", 1, 'has 1Ti of memory for pods; the most is 224.8Gi, on "r6i.8xlarge"'),
+        ("--memory 1Ti", 1, '1Ti of memory beside Gardener\'s own pods; the most is 224.4Gi, on "r6i.8xlarge"'),
         ("--cpu 64", 1, "has 64 of CPU"),
         (f"--gpu 1 --zone {C}", 1, "has 1 or more GPUs"),
         ("--arch riscv", 1, 'has the architecture "riscv"'),
+        (f"--ha --zone {C}", 1, "is available in 3 zones, for --ha"),
+        (f"--prices {EXAMPLES}/prices.json --region us-west-1", 2, 'no price for Linux in the region "us-west-1"'),
         ("--zone x", 2, 'has no zone "x"'),
         ("--region eu-west-2", 2, 'did you mean "eu-west-1"?'),
         ("--profile exmaple", 2, 'did you mean "example"?'),

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 import yaml
 
+from tests.features.fit.conftest import shapes
 from tests.support.objects import EXAMPLES, PROFILE_FILE, A, B, C, config, pool, shoot, submission
 from tests.support.workloads import HOSTNAME, ZONE, apart, container, needs, on_gpus, spread, workload
 from webhook.features.fit import one_size as sizes
@@ -18,20 +19,8 @@ from webhook.inputs.sources import read_profile_files
 from webhook.model.quantity import GI
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
+GARDENERS = Resources(313, 385 * 2**20, pods=6)
 REGIONS = {"aws": "eu-west-1", "az": "westeurope", "gcp": "europe-west3"}
-
-
-@pytest.fixture
-def fit(run, write):
-    def fit(*documents, flags=("--region=eu-west-1",), status=0):
-        file = write("workloads.yaml", yaml.safe_dump_all(documents))
-        return run("fit -o json --workload", file, *flags, status=status).data
-
-    return fit
-
-
-def shapes(data):
-    return [(each["machine"]["type"], each["minimum"], each["maximum"], len(each["zones"])) for each in data["workers"]]
 
 
 def test_ranges_daemons_and_the_pod_limit(fit):
@@ -98,7 +87,7 @@ def test_a_dump_counts_each_pod_once(fit):
         data = fit({"kind": "List", "items": items}, flags=only)
         assert (shapes(data), data["pools"][0]["utilisation"]["cpu"], data["notModelled"]) == (
             [("m6i.xlarge", 1, 1, 1)],
-            0.765,
+            0.845,
             [],
         )
 
@@ -143,7 +132,7 @@ def test_the_cost_is_near_the_best_single_type(fit, write, seed):
     prices = {each.name: (each.cpu_milli / 1000 + each.memory / GI / 8) * rng.uniform(0.03, 0.05) for each in machines}
     shapes_ = [(rng.randint(1, 2), rng.randrange(200, 3800, 100), rng.randint(1, 12)) for _ in range(4)]
     pods = [(cpu, memory * GI) for replicas, cpu, memory in shapes_ for _ in range(replicas)]
-    best = min(least_nodes(pods, target.room(each)) * prices[each.name] for each in machines)
+    best = min(least_nodes(pods, target.room(each).minus(GARDENERS)) * prices[each.name] for each in machines)
     listed = write(
         "prices.csv",
         "Instance Type;Hourly Price\n"
@@ -165,12 +154,12 @@ def real(public_data):
 PICKS = {
     (1, 4, 0): "m8i.large Standard_D2as_v6 c4-standard-2",
     (3, 6, 0): "m8i.xlarge Standard_D4as_v6 c4-standard-4",
-    (3, 12, 0): "m8i.xlarge Standard_D4as_v6 n4-standard-4",
+    (3, 12, 0): "r8i.xlarge Standard_E4as_v6 c4-highmem-4",
     (3, 24, 0): "r8i.xlarge Standard_E4as_v6 c4-highmem-4",
-    (7, 12, 0): "c7a.2xlarge Standard_D8als_v6 c4-highcpu-8",
-    (7, 24, 0): "m8i.2xlarge Standard_D8as_v6 c4-standard-8",
+    (7, 12, 0): "m8i.2xlarge Standard_D8as_v6 c4-standard-8",
+    (7, 24, 0): "m8i.2xlarge Standard_D8as_v6 c4d-standard-8",
     (8, 120, 0): "r8i.8xlarge Standard_E20as_v6 c3-highmem-22",
-    (15, 50, 0): "m8i.4xlarge Standard_D16as_v6 c4-standard-16",
+    (15, 50, 0): "m8i.4xlarge Standard_D16as_v6 c4d-standard-16",
     (30, 50, 0): "c7a.8xlarge Standard_D32als_v6 c4-highcpu-32",
     (60, 400, 0): "r8i.16xlarge Standard_E64as_v6 c4d-highmem-64",
     (3, 10, 1): "g6.xlarge Standard_NC4as_T4_v3 g2-standard-4",

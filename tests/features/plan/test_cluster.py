@@ -94,3 +94,21 @@ def test_a_namespaced_profile_in_git_finds_its_parent(cluster):
     own = namespaced_profile(machineTypes=[{"name": "custom", "cpu": "4", "memory": "16Gi"}])
     user = shoot(pool(type="custom", **VOLUME), pool("b", **VOLUME), cloudProfile={"kind": own["kind"], "name": "own"})
     assert plan(cluster, own, user, flags=["--dry-run=client"])["allowed"]
+
+
+@pytest.mark.parametrize("client", VERBS)
+def test_the_patch_of_explain_keep_replaces_no_node_and_makes_the_values_the_owners(cluster, client, run):
+    """Here, since it needs the same cluster. One pool is adopted, and the other only inherits."""
+    name, kubelet = f"k-{client[:4]}", {"maxPods": 60, "evictionHard": {"memoryAvailable": "200Mi"}}
+    subject, flags = RealShoot(cluster, client, name), [f"--kubeconfig={cluster.kubeconfig}"]
+    assert subject.offer(shoot(pool(**VOLUME), pool("b", **VOLUME), name=name, kubelet=kubelet)), subject.warnings
+    assert subject.annotate("shoot-admission/rollout", "withdraw=b@1")
+    before = subject.stored
+    patch = run(f"explain {NAMESPACE}/{name} --keep", *flags, profiles=None).stdout
+    done = cluster.kubectl("apply", "--server-side", "--field-manager=keep", "-f", "-", stdin=patch)
+    assert "replaced" not in done.stderr
+    assert subject.annotate("shoot-admission/rollout", "refresh=all@2")
+    assert gardener.replaced(before, subject.stored) == set()
+    pools = run(f"explain {NAMESPACE}/{name} -o json", *flags, profiles=None).data["results"][0]["pools"]
+    assert pools[0]["adoption"] == "user-set"
+    assert pools[1]["adoption"] == "user-set" if cluster.gardener else pools[1]["hold"]["by"] == "pool"

@@ -284,7 +284,7 @@ def test_a_user_who_asks_for_1gi_gets_it(plan, write, replace):
     old, new = (manifest(kubelet={"kubeReserved": {"memory": each}}) for each in ("2Gi", "1Gi"))
     for stored in (old, dump(old, last=old), None):
         [found] = plan(new, stored, *flags).data["shoots"][0]["pools"]
-        assert found["allocatable"]["after"]["memoryBytes"] == (7 * 1024 - 100) * 2**20
+        assert found["allocatable"]["after"]["memoryBytes"] == 7945689497 - (1024 + 100) * 2**20
 
 
 def test_a_value_that_server_side_apply_drops_is_the_stamp_again(plan):

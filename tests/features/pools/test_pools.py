@@ -58,3 +58,23 @@ def test_kymas_parameters_carry_over(run, write):
     assert '"lables" left out; did you mean "labels"?' in result.stderr
     unknown = write("p.json", json.dumps(parameters | {"machineType": "m6i.larg"}))
     assert "[machine-type-unknown]" in run(command.replace("-o json", ""), unknown, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "machine"),
+    [
+        (f"{THREE_ZONES} --profiles {PROFILE_FILE}", "m6i.large"),
+        (THREE_ZONES, "m6i.large"),
+        ("--zone 1 --zone 2 --zone 3", "Standard_D2s_v5"),
+        ("--zone europe-west3-a --zone europe-west3-b --zone europe-west3-c", "n2-standard-2"),
+    ],
+)
+def test_the_system_pools_parameters_are_optional(run, write, flags, machine):
+    done = run(f"pools -o json {flags}", write("p.json", '{"additionalWorkerNodePools": []}'))
+    [system] = done.data["workers"]
+    assert (system["machine"]["type"], system["minimum"], system["maximum"], machine in done.stderr) == (
+        machine,
+        3,
+        20,
+        True,
+    )

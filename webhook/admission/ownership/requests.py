@@ -20,13 +20,13 @@ class Memory(NamedTuple):
     earlier: tuple[str, ...] = ()
 
     def has(self, value: str) -> bool:
-        return value == self.last or _digest(value) in self.earlier
+        return value == self.last or digest(value) in self.earlier
 
     def seeing(self, value: str) -> "Memory":
         if not value or value == self.last:
             return self
-        earlier = (_digest(self.last), *self.earlier) if self.last else self.earlier
-        own = _digest(value)
+        earlier = (digest(self.last), *self.earlier) if self.last else self.earlier
+        own = digest(value)
         return Memory(value, tuple(each for each in earlier if each != own)[: REMEMBERED - 1])
 
 
@@ -83,5 +83,5 @@ def _value(shoot: Shoot, annotation: str) -> str:
     return value if len(value) <= MAX_LENGTH else ""
 
 
-def _digest(value: str) -> str:
+def digest(value: str) -> str:
     return sha256(value.encode()).hexdigest()[:12]

@@ -9,6 +9,7 @@ from webhook.admission.ownership.manifest import Manifest
 from webhook.gardener.defaults import STAMP, has_static_memory, stamped
 from webhook.model.keys import MANAGED, MEMORY, Keys, Values
 from webhook.model.kubelet import Kubelet
+from webhook.model.record import Entry
 from webhook.model.shoot import Shoot
 from webhook.model.shoot_fields import Worker
 
@@ -52,8 +53,9 @@ def writer_of_memory(shoot: Shoot) -> Writer | None:
     return writers(shoot.kubelet, Manifest(shoot)).get(MEMORY)
 
 
-def is_on_static_default(shoot: Shoot, worker: Worker) -> bool:
-    """Whether the pool has 1Gi, and nobody chose that."""
-    return has_static_memory(shoot.kubelet_of(worker)) and bool(
-        worker.kubelet or writer_of_memory(shoot) is not Writer.USER
-    )
+def is_on_static_default(shoot: Shoot, worker: Worker, entry: Entry) -> bool:
+    """Whether the pool has 1Gi, and nobody is known to have chosen that. A value in the pool is its owner's choice."""
+    block = worker.kubelet
+    if block and (MEMORY not in entry.owned or entry.owned[MEMORY].computed):
+        return MEMORY not in block.values
+    return has_static_memory(shoot.kubelet_of(worker)) and writer_of_memory(shoot) is not Writer.USER

@@ -11,7 +11,7 @@ from webhook.admission.submission import Submission
 from webhook.gardener.effects import Effects
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Config
-from webhook.model.keys import NO_KEYS, Keys
+from webhook.model.keys import NO_KEYS, RESERVED, Keys
 from webhook.model.kubelet import NO_KUBELET
 from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, read_record
 from webhook.model.shoot import Shoot
@@ -24,6 +24,11 @@ def gated_keys(config: Config, shoot: Shoot) -> Keys:
     if shoot.metadata.deletion_timestamp or not config.selector.matches(shoot.metadata.labels):
         return NO_KEYS
     return config.feature_gates.keys
+
+
+def computable_keys(config: Config, shoot: Shoot) -> Keys:
+    """What the webhook would compute for this Shoot if it were asked."""
+    return gated_keys(config, shoot) if config.reservation.mode.computes else NO_KEYS
 
 
 class Update:
@@ -74,8 +79,10 @@ class Update:
         return pending_pools(self.shoot) | pending_pools(self.old or self.shoot)
 
     def computable_for(self, index: int) -> Keys:
-        """Nothing is computed from a field that cannot be read."""
-        return NO_KEYS if self.shoot.problems and index in self._unreadable_pools else self.computable
+        """Nothing is computed from a field that cannot be read. Below `staticBelow`, U9 holds for the reservation."""
+        if self.shoot.problems and index in self._unreadable_pools:
+            return NO_KEYS
+        return self.computable - RESERVED if self.sizer.leaves_static(self.shoot.workers[index]) else self.computable
 
     @cached_property
     def _unreadable_pools(self) -> range | set[int]:

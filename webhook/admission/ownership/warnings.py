@@ -33,6 +33,9 @@ def _idle_requests(update: Update) -> Iterator[str]:
         yield f"{ROLLOUT_ANNOTATION} ignored: {quote(requests.unreadable)} is not {forms}"
     if requests.rolled_out(WITHDRAW) and update.computable and update.config.reservation.mode.adopts:
         yield f"mode {update.config.reservation.mode} {TAKES_THEM_AGAIN}"
+    for worker in update.shoot.workers if requests.refresh else ():
+        if worker.name in requests.refresh and update.sizer.leaves_static(worker):
+            yield f"pool {quote(worker.name)}: nothing reserved, its machine type is below reservation.staticBelow"
     for verb, named in ((REFRESH, requests.refresh), (requests.verb, requests.pools)):
         if named and verb == REFRESH and not update.computable:
             yield "refresh ignored: the gate, the selector or the mode rules out computing for this Shoot"

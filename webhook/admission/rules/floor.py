@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from webhook.admission.context import Context, Pool
+from webhook.admission.ownership.requests import digest
 from webhook.admission.ownership.stamp import is_on_static_default
+from webhook.admission.ownership.update import computable_keys
 from webhook.admission.registry import Finding, rule
 from webhook.admission.sizing.wanted import FLOOR_RULE, Sizer, memory_floor
 from webhook.gardener import defaults
@@ -15,7 +17,8 @@ from webhook.model.config import Action
 from webhook.model.keys import MAX_PODS, MEMORY
 from webhook.model.profile import Profile
 from webhook.model.quantity import MI, Quantity
-from webhook.model.record import NO_ENTRY, Owned
+from webhook.model.record import NO_ENTRY, REFRESH_ANNOTATION, Owned
+from webhook.model.text import shorten
 
 
 @rule(FLOOR_RULE, Action.WARN)
@@ -69,17 +72,47 @@ def _leaves_its_excuse_behind(pool: Pool, context: Context) -> bool:
 
 
 def _too_low(pool: Pool, floor: int, context: Context) -> str:
-    """It names the pool's own field: at Shoot level, the value could be too much for a smaller pool."""
-    static = " (Gardener's static default)" if is_on_static_default(context.shoot, pool.worker) else ""
+    entry = context.record.pools.get(pool.worker.name, NO_ENTRY)
+    static = " (Gardener's static default)" if is_on_static_default(context.shoot, pool.worker, entry) else ""
     effect = "updated in place" if updates_in_place(pool.worker) else "replaced"
-    enough, capacity = _in_whole_mi(floor), _capacity(pool, context)
-    reserved, _ = contrast(MEMORY, defaults.reserved_memory(pool.kubelet), Quantity.of_bytes(enough))
-    is_tight = enough + defaults.eviction(pool.kubelet, capacity).of(capacity) >= capacity
-    return (
-        f"{pool} reserves {reserved}{static}; set {Quantity.of_bytes(enough)} in "
-        f"{pool.path}.kubernetes.kubelet.kubeReserved.memory{' and lower evictionHard or maxPods' * is_tight} "
-        f"(its nodes are then {effect})"
-    )
+    reserved, wanted = contrast(MEMORY, defaults.reserved_memory(pool.kubelet), Quantity.of_bytes(floor))
+    if _a_refresh_meets(floor, pool, context):
+        advice = f"for {wanted}, annotate the Shoot with {REFRESH_ANNOTATION}={_new_request(pool, context)}"
+    else:
+        advice = _to_set_it(floor, pool, context)
+    return f"{pool} reserves {reserved}{static}; {advice} (its nodes are then {effect})"
+
+
+def _a_refresh_meets(floor: int, pool: Pool, context: Context) -> bool:
+    """That keeps the value ours, so that it goes on following the machine type."""
+    worker, config = pool.worker, context.config
+    if (context.old and not pool.stored) or MEMORY not in computable_keys(config, context.shoot):
+        return False
+    if worker.kubelet and MEMORY in worker.kubelet.values and not context.owned(pool, MEMORY):
+        return False
+    level = context.shoot_level.for_pool(context.record.pools.get(worker.name, NO_ENTRY).owned, {})
+    if MEMORY in level.values or (worker.kubelet is None and level.inherited):
+        return False
+    sizer = Sizer(config, context.shoot, context.profile, context.denies(FLOOR_RULE), [])
+    wanted = sizer.reserved(worker, defaults.max_pods(pool.kubelet)).get(MEMORY)
+    return wanted is not None and wanted.value.value >= floor and not _is_tight(floor, pool, context)
+
+
+def _new_request(pool: Pool, context: Context) -> str:
+    """Each value acts once, so a later one needs a token."""
+    last = context.record.refresh or context.shoot.metadata.annotations.get(REFRESH_ANNOTATION)
+    return shorten(pool.worker.name) + (f"@{digest(last)[:6]}" if last else "")
+
+
+def _to_set_it(floor: int, pool: Pool, context: Context) -> str:
+    """It names the pool's own field: at Shoot level, the value could be too much for a smaller pool."""
+    also = " and lower evictionHard or maxPods" if _is_tight(floor, pool, context) else ""
+    return f"set {Quantity.of_bytes(_in_whole_mi(floor))} in {pool.path}.kubernetes.kubelet.kubeReserved.memory{also}"
+
+
+def _is_tight(floor: int, pool: Pool, context: Context) -> bool:
+    capacity = _capacity(pool, context)
+    return _in_whole_mi(floor) + defaults.eviction(pool.kubelet, capacity).of(capacity) >= capacity
 
 
 def _is_our_memory(pool: Pool, context: Context) -> bool:
@@ -132,4 +165,4 @@ def _in_whole_mi(size: int) -> int:
 
 def _floor(machine_type: str, pods: int, context: Context, profile: Profile | None) -> int:
     machine = profile.catalog.machine_types.get(machine_type) if profile and profile.catalog else None
-    return memory_floor(context.config.reservation.formula, profile, machine, pods) if profile and machine else 0
+    return memory_floor(context.config.reservation, profile, machine, pods) if profile and machine else 0

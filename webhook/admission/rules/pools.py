@@ -11,7 +11,7 @@ from webhook.model.shoot_fields import WORKERS_PATH, Worker
 from webhook.model.text import listing, quote
 
 MAX_NAME_LENGTH = 15
-_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
+DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 
 
 @rule("system-pool", Action.DENY, Scope.SHOOT)
@@ -51,7 +51,7 @@ def names_are_unique_short_labels(context: Context) -> Iterator[Finding]:
         uses[name] = uses.get(name, 0) + 1
         if uses[name] > 1:
             message = f"the name {quote(name)} is used twice; rename this pool"
-        elif not _DNS_LABEL.fullmatch(name):
+        elif not DNS_LABEL.fullmatch(name):
             message = f'the name {quote(name)} is no DNS label; use a-z, 0-9 and inner "-"'
         elif len(name) > MAX_NAME_LENGTH:
             message = f"the name {quote(name)} has {len(name)} characters; use at most {MAX_NAME_LENGTH}"

@@ -11,7 +11,7 @@ from webhook.gardener import defaults
 from webhook.gardener.network import may_address_pods_by_eni, pod_addresses
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.amounts import amount, contrast
-from webhook.model.config import Action, Config, FormulaName
+from webhook.model.config import Action, Config, FormulaName, ReservationConfig
 from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
 from webhook.model.kubelet import Kubelet
 from webhook.model.profile import MachineType, Profile
@@ -29,6 +29,9 @@ class Wanted(NamedTuple):
     value: Quantity
     source: Source
     why: str
+
+
+_NO_FLOOR = Wanted(Quantity.of_bytes(0), Source.FORMULA, "below reservation.staticBelow")
 
 
 @dataclass(slots=True)
@@ -66,14 +69,15 @@ class Sizer:
         return Wanted(term.value, Source.FORMULA, term.arithmetic) if term else None
 
     def reserved(self, worker: Worker, pods: int) -> dict[str, Wanted]:
-        profile, machine, formula = self.profile, self.machine(worker), self.config.reservation.formula
-        if profile is None or machine is None:
+        profile, machine, reservation = self.profile, self.machine(worker), self.config.reservation
+        if profile is None or machine is None or self.leaves_static(worker):
             return {}
         for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
             detail = f": {problem.message}" if profile.is_public(problem) else "; `shoot-admission check` names it"
             self.warnings.append(f"{profile.ref}: skipped an unreadable override{detail}")
 
         disk = kubelet_disk(worker)
+        formula: FormulaName = "static" if _is_small(reservation, profile, machine) else reservation.formula
         terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), disk))
         wanted = {key: Wanted(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
         for key, override in profile.overrides_for(machine).items():
@@ -83,12 +87,15 @@ class Sizer:
                 wanted[key] = Wanted(override.values[key], Source.OVERRIDE, override.pattern)
 
         if self.holds_floor:
-            memory, floor = wanted[MEMORY].value, _operators_memory(formula, profile, machine, pods)
+            memory, floor = wanted[MEMORY].value, _operators_memory(reservation, profile, machine, pods)
             if memory.value < floor.value.value:
                 given, least = contrast(MEMORY, memory, floor.value)
                 self._passed_over(worker, f"{MEMORY} {given} is below the landscape's {least}")
                 wanted[MEMORY] = floor
         return wanted
+
+    def leaves_static(self, worker: Worker) -> bool:
+        return leaves_static(self.config.reservation, self.profile, self.machine(worker))
 
     def skips_an_override(self, worker: Worker) -> bool:
         return self.profile is not None and self.profile.skips_an_override_for(worker.machine.type)
@@ -97,7 +104,7 @@ class Sizer:
         """What `reservation-low` would deny."""
         if not (self.holds_floor and self.profile and (machine := self.machine(worker))):
             return 0
-        floor = memory_floor(self.config.reservation.formula, self.profile, machine, defaults.max_pods(kubelet))
+        floor = memory_floor(self.config.reservation, self.profile, machine, defaults.max_pods(kubelet))
         return max(floor - defaults.reserved_memory(kubelet).value, 0)
 
     def _passed_over(self, worker: Worker, reason: str) -> None:
@@ -118,15 +125,28 @@ def holds_floor(config: Config, shoot: Shoot, today: date) -> bool:
     )
 
 
-def memory_floor(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> int:
+def leaves_static(reservation: ReservationConfig, profile: Profile | None, machine: MachineType | None) -> bool:
+    """Whether `staticBelow` keeps us from reserving anything on that machine type. An override still applies."""
+    if profile is None or machine is None:
+        return False
+    return _is_small(reservation, profile, machine) and not profile.overrides_for(machine)
+
+
+def _is_small(reservation: ReservationConfig, profile: Profile, machine: MachineType) -> bool:
+    return reservation.static_below is not None and profile.true_memory_of(machine) < reservation.static_below.value
+
+
+def memory_floor(reservation: ReservationConfig, profile: Profile, machine: MachineType, pods: int) -> int:
     """What the operator wants reserved. A NamespacedCloudProfile is a tenant's, and cannot lower it."""
-    return _operators_memory(formula, profile, machine, pods).value.value
+    return _operators_memory(reservation, profile, machine, pods).value.value
 
 
-def _operators_memory(formula: FormulaName, profile: Profile, machine: MachineType, pods: int) -> Wanted:
+def _operators_memory(reservation: ReservationConfig, profile: Profile, machine: MachineType, pods: int) -> Wanted:
     if override := profile.operators_overrides_for(machine).get(MEMORY):
         return Wanted(override.values[MEMORY], Source.OVERRIDE, override.pattern)
-    return formula_memory(formula, profile.true_memory_of(machine), pods)
+    if _is_small(reservation, profile, machine):
+        return _NO_FLOOR
+    return formula_memory(reservation.formula, profile.true_memory_of(machine), pods)
 
 
 @lru_cache(maxsize=2048)

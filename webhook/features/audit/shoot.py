@@ -1,20 +1,20 @@
 """A stored Shoot, judged without the ratchet and compared with what a refresh would make of it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
+from typing import NamedTuple
 
 from webhook.admission.ownership.holds import Hold
-from webhook.admission.ownership.stamp import is_on_static_default
+from webhook.admission.ownership.update import computable_keys
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator
 from webhook.fleet.adoption import (
     Adoption,
     Change,
     PoolStanding,
-    computable,
     depends_on_webhook,
     due_changes,
     hides_its_writers,
@@ -24,7 +24,11 @@ from webhook.fleet.adoption import (
     standings,
 )
 from webhook.fleet.capacity import Span, weighted_nodes
+from webhook.fleet.impact.loss import Forecast, Impact
+from webhook.fleet.impact.refresh import impact_of, roll_of
+from webhook.fleet.impact.sites import Roll
 from webhook.fleet.lifecycle import Lifecycle
+from webhook.fleet.prices import PriceList
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
 from webhook.model.profile import Profile
@@ -56,7 +60,10 @@ class ShootAudit:
     skipped_overrides: Sequence[str]
     rulings: Sequence[Ruling]
     pools: Sequence[PoolStanding]
-    static_pools: Sequence[str]
+    impacts: Mapping[str, Impact]
+    """On each pool that would change, held or not."""
+    notes: Sequence[str]
+    """What could not be known of its pods."""
     refreshes: Sequence[PoolRefresh]
     """Without the held pools: the command would pass for their owner's wish."""
     command: str | None
@@ -66,6 +73,10 @@ class ShootAudit:
     @property
     def title(self) -> str:
         return f"{self.namespace}/{self.name}".removeprefix("/")
+
+    @property
+    def static_pools(self) -> list[str]:
+        return [pool.name for pool in self.pools if pool.on_static_default]
 
     @property
     def holds(self) -> dict[str, Hold]:
@@ -84,48 +95,67 @@ class ShootAudit:
         return 0 if self.hibernated else missing_memory(self.pools)
 
 
-def audit(
-    shoot: Shoot,
-    profile: Profile | None,
-    config: Config,
-    validator: Validator,
-    today: date,
-    lifecycle: Lifecycle | None = None,
-) -> ShootAudit:
-    config, lifecycle = for_shoot(config, shoot, profile), lifecycle or Lifecycle.of(shoot)
-    due, awake = due_changes(shoot, profile, config, today), not lifecycle.hibernated
-    pools = standings(shoot, profile, config, due, today)
-    stale = {pool.name for pool in pools if pool.adoption is Adoption.STALE}
-    held = {pool.name for pool in pools if pool.hold}
-    refreshes = [
-        PoolRefresh(
-            name,
-            name in stale,
-            str(change),
-            Span.of(change.worker, int(awake and change.effect is Effect.REPLACED)),
-            Span.of(change.worker, change.memory * awake),
+class Stored(NamedTuple):
+    shoot: Shoot
+    profile: Profile | None
+    lifecycle: Lifecycle
+    config: Config
+    """With its scopes applied."""
+    pools: Sequence[PoolStanding]
+
+    @property
+    def due(self) -> list[Change]:
+        return [each.change for each in self.pools if each.change]
+
+    def roll(self) -> Roll:
+        return roll_of(self.due, self.shoot, self.profile)
+
+
+class Auditor:
+    """In two steps, between which the Shoot's pods can be looked at."""
+
+    def __init__(self, config: Config, prices: PriceList, today: date) -> None:
+        self._config, self._prices, self._today = config, prices, today
+
+    def examine(self, shoot: Shoot, profile: Profile | None, lifecycle: Lifecycle) -> Stored:
+        config = for_shoot(self._config, shoot, profile)
+        pools = standings(shoot, profile, config, due_changes(shoot, profile, config, self._today), self._today)
+        return Stored(shoot, profile, lifecycle, config, pools)
+
+    def audit(self, stored: Stored, forecast: Forecast) -> ShootAudit:
+        shoot, profile, lifecycle, config, pools = stored
+        awake, unheld = (
+            not lifecycle.hibernated,
+            [(each, each.change) for each in pools if each.change and not each.hold],
         )
-        for name, change in due.changes.items()
-        if name not in held
-    ]
-    return ShootAudit(
-        shoot.namespace,
-        shoot.metadata.name,
-        lifecycle.spec.purpose,
-        lifecycle.hibernated,
-        depends_on_webhook(shoot),
-        needs_replace_gardener_default(shoot, config),
-        hides_its_writers(shoot),
-        skipped_overrides(profile, pools),
-        validator.judge_shoot(Submission(shoot, profile), today),
-        pools,
-        [worker.name for worker in shoot.workers if is_on_static_default(shoot, worker)],
-        refreshes,
-        _command(shoot, [due.changes[each.name] for each in refreshes])
-        if refreshes and computable(shoot, config)
-        else None,
-        Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers if awake]),
-    )
+        impacts = {
+            each.name: impact
+            for each in pools
+            if (impact := impact_of(each, self._prices.hourly(shoot.spec.region, each.machine_type), forecast))
+        }
+        return ShootAudit(
+            shoot.namespace,
+            shoot.metadata.name,
+            lifecycle.spec.purpose,
+            lifecycle.hibernated,
+            depends_on_webhook(shoot),
+            needs_replace_gardener_default(shoot, config),
+            hides_its_writers(shoot),
+            skipped_overrides(profile, pools),
+            Validator(self._config).judge_shoot(Submission(shoot, profile), self._today),
+            pools,
+            impacts,
+            forecast.notes,
+            [_refresh(pool, change, awake) for pool, change in unheld],
+            _command(shoot, [change for _, change in unheld]) if unheld and computable_keys(config, shoot) else None,
+            Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers if awake]),
+        )
+
+
+def _refresh(pool: PoolStanding, change: Change, awake: bool) -> PoolRefresh:
+    nodes = Span.of(change.worker, int(awake and change.effect is Effect.REPLACED))
+    memory = Span.of(change.worker, change.memory * awake)
+    return PoolRefresh(pool.name, pool.adoption is Adoption.STALE, str(change), nodes, memory)
 
 
 def _command(shoot: Shoot, changes: Sequence[Change]) -> str:

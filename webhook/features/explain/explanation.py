@@ -8,6 +8,7 @@ from webhook.admission.context import HA_ZONES, Context, HaSource, Pool
 from webhook.admission.ownership.holds import Hold
 from webhook.admission.ownership.manifest import Manifest
 from webhook.admission.ownership.stamp import Writer, writers
+from webhook.admission.sizing.allocatable import Allocatable, allocatable
 from webhook.admission.sizing.wanted import Sizer, Wanted, holds_floor
 from webhook.admission.submission import Submission
 from webhook.fleet.adoption import (
@@ -18,7 +19,9 @@ from webhook.fleet.adoption import (
     skipped_overrides,
     standings,
 )
-from webhook.fleet.capacity import Allocatable, Span, allocatable, weighted_nodes
+from webhook.fleet.capacity import Span, weighted_nodes
+from webhook.fleet.impact.loss import Forecast, Impact
+from webhook.fleet.impact.refresh import impact_of
 from webhook.gardener.defaults import DEFAULT_MAX_PODS, STAMP, max_pods
 from webhook.gardener.pools import deal
 from webhook.model.amounts import amount
@@ -56,6 +59,7 @@ class PoolExplanation:
     adoption: Adoption
     refresh: str
     """What a refresh would change."""
+    impact: Impact | None
     hold: Hold | None
 
 
@@ -77,10 +81,11 @@ def explain(mutated: Submission, config: Config, today: date) -> Explanation:
             _ha_reason(pool, config),
             _zones(pool),
             _values(pool, context, sizer.everything(pool.worker, max_pods(pool.kubelet))),
-            allocatable(pool.machine.cpu_milli, pool.machine.memory, pool.kubelet) if pool.machine else None,
+            allocatable(pool.machine, pool.kubelet) if pool.machine else None,
             weighted_nodes(pool.worker, config.metering),
             standing.adoption,
             str(due.changes.get(standing.name, "")),
+            impact_of(standing, None, Forecast()),
             standing.hold,
         )
         for pool, standing in zip(context.pools, found, strict=True)

@@ -4,10 +4,13 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from webhook.cli.data import finding_json
+from webhook.admission.sizing.allocatable import ESTIMATE, estimated_capacity
+from webhook.cli.data import finding_json, print_yaml
 from webhook.cli.findings import say_findings
+from webhook.cli.impact import impact_lines
 from webhook.cli.terminal import Styled, say, span_text, table
 from webhook.features.explain.explanation import Explanation, PoolExplanation
+from webhook.features.explain.keep import Pin
 from webhook.fleet.adoption import Adoption
 from webhook.fleet.capacity import Span
 from webhook.fleet.result import Result
@@ -16,6 +19,11 @@ from webhook.model.amounts import amount
 from webhook.model.keys import MAX_PODS
 from webhook.model.quantity import approximate
 
+_HOW_TO_PIN = (
+    "What each pool runs today. Writing it into the pool replaces no node, and makes it yours.",
+    "Copy the pools that you want to pin into your manifest. If you have none, send all of this with:",
+    "  kubectl apply --server-side --field-manager=keep -f FILE",
+)
 _BAR_WIDTH = 50
 _BAR_COLOURS = ("magenta", "yellow", "green")
 
@@ -45,6 +53,14 @@ def say_shoot(result: Result, explanation: Explanation, first: bool) -> None:
     say_findings(result)
     for pool in explanation.pools:
         _say_pool(pool)
+    if any(each.allocatable for each in explanation.pools):
+        say("  ", Styled("note", "cyan"), f": {ESTIMATE}")
+
+
+def print_pin(pin: Pin, first: bool) -> None:
+    for line in (*([] if first else ["---"]), *(f"# {each}" for each in (*_HOW_TO_PIN, *pin.notes))):
+        say(line)
+    print_yaml(pin.patch)
 
 
 def _pool_json(each: PoolExplanation) -> dict[str, Any]:
@@ -60,9 +76,11 @@ def _pool_json(each: PoolExplanation) -> dict[str, Any]:
         "sources": {key: value.source for key, value in each.values.items()},
         "arithmetic": {key: value.why for key, value in each.values.items()},
         "allocatable": each.allocatable.to_json() if each.allocatable else None,
+        "allocatableIsEstimate": True,
         "weightedNodes": each.weighted_nodes._asdict(),
         "adoption": each.adoption,
         "stale": each.adoption is Adoption.STALE,
+        "impact": each.impact and each.impact.to_json(),
         "hold": each.hold and each.hold.to_json(),
     }
 
@@ -81,12 +99,16 @@ def _say_pool(each: PoolExplanation) -> None:
     table((), rows, indent="    ")
     if each.refresh:
         say("    ", Styled(each.adoption.replace("-", " "), "yellow"), f": a refresh gives {each.refresh}")
+    for line in impact_lines(each.impact) if each.impact else ():
+        say(f"      {line}")
+    if each.adoption is Adoption.STATIC:
+        say("    left on Gardener's values: its machine type is below reservation.staticBelow")
     if each.hold:
         say("    ", Styled(str(each.hold), "cyan"))
     if machine and each.allocatable:
         sizes = (
             reserved_memory(pool.kubelet).value,
-            eviction(pool.kubelet, machine.memory).of(machine.memory),
+            eviction(pool.kubelet, machine.memory).of(estimated_capacity(machine.memory)),
             each.allocatable.memory,
         )
         _say_bar(sizes, each.allocatable.cpu_milli)

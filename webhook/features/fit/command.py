@@ -11,16 +11,15 @@ from webhook.features.fit.output import show_candidates, show_proposal
 from webhook.features.fit.proposal import propose
 from webhook.features.fit.target import NothingFitsError, Target, Wishes
 from webhook.fleet.pods.demand import Resources
-from webhook.fleet.pods.workloads import Workloads
 from webhook.fleet.prices import Price
-from webhook.inputs.files import MAX_FLEET_BYTES, reading
-from webhook.inputs.manifests import Manifests, read_all
+from webhook.inputs.manifests import read_all
 from webhook.inputs.prices import load_prices
 from webhook.inputs.sources import Sources, Where
+from webhook.inputs.workloads import load_workloads
 from webhook.model.errors import InputError
 from webhook.model.quantity import Quantity
 from webhook.model.shoot import Shoot
-from webhook.model.text import count, quote
+from webhook.model.text import count, listing, quote
 
 
 @click.command("fit")
@@ -35,6 +34,7 @@ from webhook.model.text import count, quote
 @click.option("--region", help="[default: the Shoot's]")
 @click.option("--arch", "architecture", help="amd64 or arm64.  [default: the Shoot's]")
 @click.option("--zone", "zones", multiple=True, help="A zone that the type must be available in. Repeatable.")
+@click.option("--ha", is_flag=True, help="Pools that pass the HA rules: three zones, and a node in each.")
 @click.option("--include", metavar="GLOB", multiple=True, help="Only these machine types. Repeatable.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Not these. Repeatable.")
 @click.option("--prices", "prices_file", type=options.PATH, help="A price list, to rank by price.")
@@ -83,7 +83,7 @@ def command(
         config = sources.load_config()
 
     target = Target(profile, region, config, shoot, Wishes(**wishes), datetime.now(UTC))
-    prices = _prices(prices_file, region, capacity_type) if prices_file else {}
+    prices = _prices(prices_file, target, capacity_type) if prices_file else {}
     if cpu and memory:
         finish([], denied=not _fit_size(target, Resources(cpu.milli, memory.value, gpu), prices, output))
     else:
@@ -101,17 +101,11 @@ def _fit_size(target: Target, need: Resources, prices: Mapping[str, Price], outp
 
 
 def _fit_workloads(target: Target, paths: Sequence[str], prices: Mapping[str, Price], output: str) -> bool:
-    workloads = Workloads()
-    with Manifests(paths, MAX_FLEET_BYTES) as manifests:
-        for kind, origin in manifests.objects():
-            with reading(origin.file):
-                workloads.read(kind, origin.document)
-        manifests.raise_errors()
-    if not (demands := workloads.demands()):
-        raise InputError(f"no Deployment, StatefulSet, Job, CronJob, DaemonSet or Pod in {', '.join(paths)}")
+    workloads = load_workloads(paths)
+    proposal = propose(target, demands := workloads.as_specified(), prices)
     unmodelled = {each.name: list(dict.fromkeys(each.unmodelled)) for each in demands if each.unmodelled}
-    proposal = propose(target, demands, prices)
-    show_proposal(output, proposal, unmodelled | {name: ["its kind"] for name in workloads.unknown})
+    unmodelled |= {name: ["its kind"] for name in workloads.left_out.suspects}
+    show_proposal(output, proposal, unmodelled, workloads.left_out.notes)
     return not proposal.unplaced
 
 
@@ -126,11 +120,17 @@ def _the_shoot(shoots: Sequence[Shoot], file: str, region: str | None) -> Shoot:
     return shoot
 
 
-def _prices(file: str, region: str, capacity_type: str | None) -> dict[str, Price]:
+def _prices(file: str, target: Target, capacity_type: str | None) -> dict[str, Price]:
     """The lowest of each machine type."""
     listed = load_prices(file)
-    prices = [price for price in listed if price.applies(region, capacity_type)]
-    if not prices or len(prices) < len(listed):
+    regional = [each for each in listed if each.applies(target.region, capacity_type)]
+    prices = [each for each in regional if each.instance_type.strip() in target.machine_types]
+    if not prices:
+        regions = listing(sorted({each.region for each in listed if each.region}))
+        lack = "a machine type of the profile" if regional else f"Linux in the region {quote(target.region)}"
+        has = f"; it has {regions}" if regions and not regional else ""
+        raise InputError(f"it has no {f'{capacity_type} ' if capacity_type else ''}price for {lack}{has}", file=file)
+    if len(prices) < len(listed):
         used = f"{len(prices)} of {count(len(listed), 'price')}"
-        note(f"{file}: using {used}; any others are for another region, system or capacity type")
+        note(f"{file}: using {used}; the others are for another region, system, capacity type or profile")
     return {price.instance_type.strip(): price for price in sorted(prices, key=lambda each: -each.hourly_price)}

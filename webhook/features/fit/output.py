@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from webhook.admission.sizing.allocatable import ESTIMATE, Allocatable
 from webhook.cli.configuration import configuration_json, say_configuration
 from webhook.cli.data import print_json, print_yaml
-from webhook.cli.terminal import money, note, say, table
+from webhook.cli.terminal import Styled, money, note, say, table
 from webhook.features.fit.one_size import Candidate
 from webhook.features.fit.proposal import Proposal, Proposed
-from webhook.fleet.capacity import Allocatable, Span
+from webhook.fleet.capacity import Span
 from webhook.model.quantity import approximate
 
 _SHOWN = 10
@@ -31,6 +32,7 @@ def show_candidates(
                 "workers": workers,
                 "pools": pools or [],
                 "ruledOut": ruled_out,
+                "notes": [ESTIMATE],
                 **configuration_json(),
             }
         )
@@ -43,7 +45,9 @@ def show_candidates(
         say(f"Nothing fits: {ruled_out}", err=output != "text")
 
 
-def show_proposal(output: str, proposal: Proposal, unmodelled: Mapping[str, Sequence[str]]) -> None:
+def show_proposal(
+    output: str, proposal: Proposal, unmodelled: Mapping[str, Sequence[str]], notes: Sequence[str]
+) -> None:
     workers, costs = [each.worker for each in proposal.pools], [each.monthly_cost for each in proposal.pools]
     total = Span.total([each for each in costs if each]) if costs and all(costs) else None
     if output == "json":
@@ -55,6 +59,7 @@ def show_proposal(output: str, proposal: Proposal, unmodelled: Mapping[str, Sequ
                 "existing": [{"workload": each.name, "pools": pools} for each, pools in proposal.existing.items()],
                 "unplaced": [{"workload": each.name, "reason": why} for each, why in proposal.unplaced.items()],
                 "notModelled": [{"workload": name, "constraints": list(each)} for name, each in unmodelled.items()],
+                "notes": [ESTIMATE, *notes],
                 **configuration_json(),
             }
         )
@@ -71,11 +76,15 @@ def show_proposal(output: str, proposal: Proposal, unmodelled: Mapping[str, Sequ
     _print_workers(output, workers)
     for name, constraints in unmodelled.items():
         note(f"{name}: not modelled: {'; '.join(constraints)}")
+    for text in notes:
+        note(text)
     for demand, why in proposal.unplaced.items():
         say(f"{demand.name} fits nowhere: {why}", err=output != "text")
 
 
 def _print_workers(output: str, workers: list[dict[str, Any]]) -> None:
+    if output == "text":
+        say(Styled("note: ", "cyan"), ESTIMATE)
     if output != "json":
         say_configuration("# " if output == "yaml" else "")
     if workers and output == "text":

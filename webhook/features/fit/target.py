@@ -8,12 +8,14 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from webhook.admission.context import HA_ZONES
+from webhook.admission.mutation import mutate
 from webhook.admission.submission import Submission
-from webhook.fleet.capacity import allocatable, reported_memory
-from webhook.fleet.equipment import image_for, volume_for
-from webhook.fleet.pods.demand import Resources
+from webhook.fleet.capacity import Span
+from webhook.fleet.dumps import as_written, is_manifest
+from webhook.fleet.equipment import Images, volume_for
+from webhook.fleet.pods.shapes import Shape, estimated_allocatable, shapes_of
 from webhook.fleet.preview import as_created, config_for
-from webhook.gardener.defaults import max_pods
+from webhook.gardener.apply import LAST_APPLIED
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.config import Config
 from webhook.model.errors import InputError
@@ -23,11 +25,13 @@ from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import GI
 from webhook.model.settings import dig
 from webhook.model.shoot import Shoot
-from webhook.model.shoot_fields import HA_ANNOTATION, Image, Worker
+from webhook.model.shoot_fields import HA_ANNOTATION, NO_METADATA, Image, Metadata, Worker
 from webhook.model.spelling import did_you_mean
 from webhook.model.text import listing, quote
 
 _VOLUME_GIBIBYTES = 50
+_FOR_IMAGES = 20 * GI
+"""They and the system share the disk with the pods, and no request stands for them."""
 
 
 class Wishes(NamedTuple):
@@ -35,6 +39,12 @@ class Wishes(NamedTuple):
     zones: Sequence[str] = ()
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    ha: bool = False
+
+    @property
+    def least_zones(self) -> int:
+        """With a node in each."""
+        return HA_ZONES if self.ha else 0
 
 
 class NothingFitsError(Exception):
@@ -74,10 +84,14 @@ class Target:
         self._zones = self._open_zones(profile.catalog.regions[region])
         runtimes = dig(self._like, "cri", "containerRuntimes")
         names = [str(dig(each, "type")) for each in runtimes] if isinstance(runtimes, list) else []
-        self._image = cache(
-            lambda architecture: image_for(self._offer, architecture, names, now, self._first.machine.image)
+        self._images = Images(
+            self._offer, now, names, self._first.machine.image, shoot.spec.kubernetes.version if shoot else ""
         )
-        self.room = cache(lambda machine: room_of(machine, self._kubelet(machine)))
+        self._metadata = _as_a_client_left_it(shoot) if shoot else NO_METADATA
+        self._stored = shoot and (as_created(Submission(shoot, profile), self.config) if is_manifest(shoot) else shoot)
+        self.room = cache(
+            lambda machine: estimated_allocatable(machine, self._kubelet(machine, self._like.get("volume") or {}))
+        )
 
     @property
     def architecture(self) -> str | None:
@@ -99,8 +113,12 @@ class Target:
             ("is outside --exclude", lambda each: not matches(each, wishes.exclude)),
             (f"is available in {where}", lambda each: len(self.zones_for(each)) >= max(len(set(wishes.zones)), 1)),
             (
-                "has an image for its architecture",
-                lambda each: not offer.machine_images or bool(self._image(each.architecture)),
+                f"is available in {HA_ZONES} zones, for --ha",
+                lambda each: len(self.zones_for(each)) >= wishes.least_zones,
+            ),
+            (
+                "has an image that runs on it",
+                lambda each: not offer.machine_images or bool(self._images.for_machine(each)),
             ),
         ]
         return narrowed(list(self.machine_types.values()), constraints)
@@ -109,31 +127,36 @@ class Target:
         """Those in use first. A region without zones has one without a name."""
         return [zone for zone, missing in self._zones.items() if machine.name not in missing]
 
-    def existing(self) -> list[tuple[Worker, MachineType, Resources, dict[str, Any]]]:
-        """The Shoot's pools that can have nodes, each with the room on one and as it is written."""
-        if self.shoot is None or not self.shoot.workers:
-            return []
-        shoot = as_created(Submission(self.shoot, self._profile), self.config)
-        return [
-            (worker, machine, room_of(machine, shoot.kubelet_of(worker)), document)
-            for worker, document in zip(shoot.workers, self._spec["provider"]["workers"], strict=True)
-            if (machine := self.machine_types.get(worker.machine.type)) and worker.maximum > 0
-        ]
+    def zones_of_a_pool(self, machine: MachineType, accepted: Sequence[str], needed: int) -> list[str]:
+        """The first that its workloads accept. To be HA, it gets others too."""
+        zones = dict.fromkeys([*accepted, *self.zones_for(machine)])
+        return list(zones)[: max(needed, self.wishes.least_zones)]
+
+    def existing(self) -> dict[str, Shape]:
+        """The Shoot's pools that can have nodes. A dump has its stored reservations, and a manifest gets today's."""
+        shapes = shapes_of(self._stored, self._profile) if self._stored else {}
+        least = self.wishes.least_zones
+        return {
+            name: each
+            for name, each in shapes.items()
+            if each.maximum > 0 and min(each.minimum, len(each.zones)) >= least
+        }
 
     def free_name(self, stem: str, taken: Iterable[str] = ()) -> str:
         used = {*taken, *(self.shoot.workers_by_name() if self.shoot else ())}
         return next(name for number in count(1) if (name := f"{stem}-{number}" if number > 1 else stem) not in used)
 
     def worker(
-        self, name: str, machine: MachineType, zones: Sequence[str], minimum: int, maximum: int
+        self, name: str, machine: MachineType, zones: Sequence[str], size: Span, storage: int = 0
     ) -> dict[str, Any]:
-        """As much like the Shoot's first pool as Gardener admits."""
-        zones, image = [zone for zone in zones if zone], self._image(machine.architecture) or self._first.machine.image
+        """As much like the Shoot's first pool as Gardener admits. `storage` is what the pods of a node ask for."""
+        zones, image = [zone for zone in zones if zone], self._images.for_machine(machine) or self._first.machine.image
+        minimum, maximum = size
         is_ha = len(zones) >= HA_ZONES and minimum >= len(zones)
         optional = {
             "maxSurge": len(zones) if len(zones) > 1 else None,
             "zones": zones,
-            "volume": self._volume(machine, zones),
+            "volume": self._volume(machine, zones, storage),
             "cri": self._like.get("cri"),
         }
         return {
@@ -146,12 +169,22 @@ class Target:
             **{key: value for key, value in optional.items() if value},
         }
 
-    def _volume(self, machine: MachineType, zones: Sequence[str]) -> dict[str, Any] | None:
-        if not self._offer.volume_types:
-            return dict(self._like.get("volume") or {})
+    def _volume(self, machine: MachineType, zones: Sequence[str], storage: int) -> dict[str, Any]:
+        like = self._like.get("volume") or {}
+        if not (self._offer.volume_types or storage):
+            return dict(like)
+        size = self._gibibytes_for(storage, machine)
+        return {**like, **volume_for(self._offer, machine.name, self.region, zones, size, self._first.volume.type)}
+
+    def _gibibytes_for(self, storage: int, machine: MachineType) -> int:
+        """In steps, since a formula may reserve more of a larger disk."""
         size = (kubelet_disk(Worker(volume=self._first.volume)) or 0) // GI or _VOLUME_GIBIBYTES
-        chosen = volume_for(self._offer, machine.name, self.region, zones, size, self._first.volume.type)
-        return {**(self._like.get("volume") or {}), **chosen}
+        for _ in range(20 if storage else 0):
+            room = estimated_allocatable(machine, self._kubelet(machine, {"size": f"{size}Gi"}), size * GI).storage
+            if (lack := storage + _FOR_IMAGES - room) <= 0:
+                break
+            size += -(-lack // (10 * GI)) * 10
+        return size
 
     def _open_zones(self, region: Mapping[str, frozenset[str]]) -> dict[str, frozenset[str]]:
         """On AWS a pool needs the subnets that `infrastructureConfig` lists."""
@@ -171,25 +204,23 @@ class Target:
         }
         return zones if region else {"": frozenset()}
 
-    def _kubelet(self, machine: MachineType) -> Kubelet:
-        """What the webhook would give the pool."""
-        pool = {
-            "name": "pool",
-            "machine": {"type": machine.name},
-            "maximum": 1,
-            "volume": self._like.get("volume") or {},
-        }
+    def _kubelet(self, machine: MachineType, volume: Any) -> Kubelet:
+        """What the webhook would give the pool. It hangs on who wrote the Shoot's kubelet settings."""
+        pool = {"name": "pool", "machine": {"type": machine.name}, "maximum": 1, "volume": volume}
         kept = {key: self._spec[key] for key in ("kubernetes", "networking") if key in self._spec}
-        metadata = {"name": "fit", "labels": self.shoot.metadata.labels if self.shoot else {}}
-        shoot = Shoot.of({"metadata": metadata, "spec": {**kept, "provider": {"workers": [pool]}}})
-        shoot = as_created(Submission(shoot, self._profile), self.config)
+        shoot = Shoot.of(
+            {"metadata": {"annotations": self._metadata.annotations}, "spec": {**kept, "provider": {"workers": [pool]}}}
+        )
+        shoot.metadata = self._metadata
+        shoot = mutate(Submission(shoot, self._profile), self.config).applied_to(shoot)
         return shoot.kubelet_of(shoot.workers[0])
 
 
-def room_of(machine: MachineType, kubelet: Kubelet) -> Resources:
-    return Resources(
-        *allocatable(machine.cpu_milli, reported_memory(machine.memory), kubelet), machine.gpu, max_pods(kubelet)
-    )
+def _as_a_client_left_it(shoot: Shoot) -> Metadata:
+    """Without our annotations, which are about its other pools."""
+    metadata = as_written(shoot).metadata
+    annotations = {key: value for key, value in metadata.annotations.items() if key == LAST_APPLIED}
+    return Metadata(labels=metadata.labels, annotations=annotations, managed_fields=metadata.managed_fields)
 
 
 def _image_json(image: Image) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
-from webhook.fleet.capacity import Allocatable, Span, allocatable
+from webhook.admission.sizing.allocatable import Allocatable, allocatable
+from webhook.fleet.capacity import Span
 from webhook.fleet.dumps import is_dump
+from webhook.fleet.impact.loss import Impact
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.preview import Preview
 from webhook.fleet.prices import HOURS_A_MONTH
@@ -67,6 +69,7 @@ class PoolChange(NamedTuple):
     reasons: list[str]
     before: PoolState | None
     after: PoolState | None
+    impact: Impact | None = None
 
 
 class ShootChange(NamedTuple):
@@ -99,7 +102,7 @@ class _Side:
         return PoolState(
             worker.machine.type,
             Span.of(worker, 0 if without_nodes else 1),
-            allocatable(machine.cpu_milli, machine.memory, self.shoot.kubelet_of(worker)) if machine else None,
+            allocatable(machine, self.shoot.kubelet_of(worker)) if machine else None,
             None if price is None else Span.of(worker, 0 if self.asleep else price * HOURS_A_MONTH),
         )
 

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 import click
 
@@ -8,7 +9,7 @@ from webhook.cli import configuration, options
 from webhook.cli.reports.junit import as_junit
 from webhook.cli.reports.sarif import as_sarif
 from webhook.cli.terminal import finish
-from webhook.features.plan.entries import Plan
+from webhook.features.plan.entries import Plan, WithPods
 from webhook.features.plan.output.data import as_json
 from webhook.features.plan.output.markdown import as_markdown
 from webhook.features.plan.output.reports import results_of
@@ -39,7 +40,8 @@ _REPORTS = {"sarif": as_sarif, "junit": as_junit}
 @options.exclude
 @options.stdin_filename
 @options.gardener_stamp
-@click.option("--prices", type=options.PATH, help="A price list, for monthly costs.")
+@options.prices
+@options.workload
 @click.option("--fail-on-disruption", is_flag=True, help="Exit with 3 if nodes are removed, replaced or may be.")
 @options.output(*_FORMATS, *_REPORTS)
 @configuration.sources()
@@ -52,13 +54,15 @@ def command(
     stdin_filename: str | None,
     stamp: bool,
     prices: str | None,
+    workload: tuple[str, ...],
     fail_on_disruption: bool,
     output: str,
     where: Where,
 ) -> None:
     """Say what applying these manifests does to the nodes.
 
-    Asks the cluster with a dry run, or works offline against --old. It never writes.
+    Asks the cluster with a dry run, or works offline against --old. It never writes. With --workload, it exits
+    with 1 if a pod would fit no node any more.
 
     \b
     Example:
@@ -67,6 +71,7 @@ def command(
     if old and dry_run == "server":
         raise click.UsageError("--old is offline; leave it out to ask the server")
     price_list = PriceList(load_prices(prices) if prices else ())
+    with_pods = _with_pods_from(workload, price_list) if workload else None
     manifests = Manifests(paths, exclude=exclude, stdin_name=stdin_filename)
     stored = Stored(old, exclude, namespace)
     with Submissions(manifests, stored, where, namespace, reads_shoots=not old) as submissions:
@@ -83,12 +88,22 @@ def command(
             cluster = DryRun(submissions.sources, landscape)
             decide = cluster.on_the_client if dry_run == "client" else cluster.on_the_server
         # A change that deletes the last Shoot leaves none in the files, and is still a change.
-        judge, plan = Judge(submissions, () if submissions.stored.count else paths), Plan(price_list)
+        judge, plan = Judge(submissions, () if submissions.stored.count else paths), Plan(price_list, with_pods)
         entries = plan.entries(judge.results(decide, refused_overrides), submissions.absent)
+        if with_pods:
+            entries = iter(list(entries))  # If the workload is not this Shoot's, nothing is printed.
         if output in _REPORTS:
             _REPORTS[output](results_of(entries), submissions.errors)
         else:
             _FORMATS[output](entries, plan, submissions.errors)
-    if fail_on_disruption and plan.disrupts and not (submissions.errors or judge.denied):
+    fails = judge.denied or bool(plan.stranded)
+    if fail_on_disruption and plan.disrupts and not (submissions.errors or fails):
         click.get_current_context().exit(_EXIT_DISRUPTS)
-    finish(submissions.errors, judge.denied)
+    finish(submissions.errors, fails)
+
+
+def _with_pods_from(paths: tuple[str, ...], prices: PriceList) -> WithPods:
+    from webhook.features.plan.impact import with_impact
+    from webhook.inputs.workloads import load_workloads
+
+    return partial(with_impact, workloads=load_workloads(paths), price=prices.hourly)

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from webhook.features.plan.changes import PoolAction, PoolChange, ShootAction, ShootChange, absence_of, change_of
 from webhook.fleet.capacity import Span
+from webhook.fleet.preview import Preview
 from webhook.fleet.prices import PriceList
 from webhook.fleet.result import Result
+from webhook.model.errors import InputError
 from webhook.model.shoot import Shoot
+
+WithPods: TypeAlias = Callable[[ShootChange, Preview], ShootChange]
 
 
 class Entry(NamedTuple):
@@ -30,6 +34,10 @@ class Entry(NamedTuple):
     @property
     def pools(self) -> list[PoolChange]:
         return self.change.pools if self.change else []
+
+    @property
+    def touched_pools(self) -> list[PoolChange]:
+        return [each for each in self.pools if each.action is not PoolAction.KEEP or each.impact]
 
     @property
     def denied(self) -> bool:
@@ -57,8 +65,11 @@ class Entry(NamedTuple):
 class Plan:
     """Adds up while the entries pass."""
 
-    def __init__(self, prices: PriceList) -> None:
-        self._prices, self.priced = prices, bool(prices)
+    def __init__(self, prices: PriceList, with_pods: WithPods | None = None) -> None:
+        self._prices, self.priced, self._with_pods = prices, bool(prices), with_pods
+        self._pods_are_of = ""
+        self.stranded: set[str] = set()
+        self.has_figures = False
         self.shoots: Counter[str] = Counter()
         self.pools: Counter[PoolAction] = Counter()
         self.notes: Counter[str] = Counter()
@@ -69,9 +80,23 @@ class Plan:
     def entries(self, results: Iterable[Result], absent: Callable[[], Iterable[Shoot]]) -> Iterator[Entry]:
         for result in results:
             change = change_of(result.preview, self._prices.hourly) if result.preview else None
-            yield self._add(Entry(result.namespace, result.name, result, change))
+            entry = Entry(result.namespace, result.name, result, change)
+            if self._with_pods and result.preview and entry.action == ShootAction.UPDATE and change and result.allowed:
+                self._claim_the_pods(entry)
+                entry = entry._replace(change=self._with_pods(change, result.preview))
+            yield self._add(entry)
         for shoot in absent():
             yield self._add(Entry(shoot.namespace, shoot.metadata.name, None, absence_of(shoot, self._prices.hourly)))
+
+    def _claim_the_pods(self, entry: Entry) -> None:
+        if self._pods_are_of:
+            raise InputError(f"--workload is for one Shoot, and both {self._pods_are_of} and {entry.title} change")
+        self._pods_are_of = entry.title
+
+    @property
+    def has_judged_pods(self) -> bool | None:
+        """None without a workload."""
+        return bool(self._pods_are_of) if self._with_pods else None
 
     def _add(self, entry: Entry) -> Entry:
         self.shoots[entry.action] += 1
@@ -79,6 +104,8 @@ class Plan:
         self.denied_profiles += entry.denied and entry.change is None
         self.disrupts |= entry.disrupts
         self.notes.update(entry.notes)
+        self.has_figures |= bool(entry.touched_pools)
+        self.stranded.update(name for each in entry.pools if each.impact for name in each.impact.stranded)
         for pool in () if entry.denied else entry.pools:
             self.pools[pool.action] += 1
             states = {side: state for side, state in (("before", pool.before), ("after", pool.after)) if state}

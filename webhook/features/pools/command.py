@@ -46,6 +46,8 @@ def command(
         config = sources.load_config(uses_profiles=profile is not None)
     runtime = Runtime(zones, region, profile, config, datetime.now(UTC))
     rulings = runtime.judge(workers := runtime.workers(parameters))
+    if not parameters.machine_type:
+        note(f"there is no machineType, so the system pool gets Kyma's usual {runtime.usual_machine_type()}")
     for pool in parameters.additional_worker_node_pools:
         for text in pool.unknown():
             note(text)

@@ -44,6 +44,11 @@ class AdditionalPool(Sizing):
 
 
 class Parameters(Sizing):
+    """The defaults are those of the broker's standard plans."""
+
+    machine_type: str = ""
+    auto_scaler_min: StrictInt = 3
+    auto_scaler_max: StrictInt = 20
     max_surge: Annotated[StrictInt, Field(ge=0)] | None = None
     max_unavailable: Annotated[StrictInt, Field(ge=0)] = 0
     additional_worker_node_pools: tuple[AdditionalPool, ...] = ()

@@ -1,5 +1,6 @@
 """Kyma's parameters as Gardener workers."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -10,14 +11,14 @@ from webhook.admission.context import HA_ZONES
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator
 from webhook.features.pools.parameters import AdditionalPool, Parameters, Sizing
-from webhook.fleet.equipment import image_for, volume_for
+from webhook.fleet.equipment import Images, volume_for
 from webhook.fleet.preview import as_created, config_for
 from webhook.gardener.checks import refusals
 from webhook.gardener.checks.change import Change
 from webhook.model.config import Action, Config
 from webhook.model.errors import InputError
 from webhook.model.offer import offer_of
-from webhook.model.profile import Profile
+from webhook.model.profile import MachineType, Profile
 from webhook.model.shoot import Shoot
 from webhook.model.shoot_fields import HA_ANNOTATION, WORKERS_PATH, Image
 from webhook.model.spelling import did_you_mean
@@ -26,6 +27,14 @@ from webhook.model.text import quote
 SYSTEM_POOL = "cpu-worker-0"
 _VOLUME_GIBIBYTES = 80
 """The broker's default, to which `additionalVolumeSizeGi` is added."""
+_USUAL_MACHINE_TYPES = {
+    "aws": (r"[-a-z]+-\d[a-z]", "m6i.large"),
+    "azure": (r"\d", "Standard_D2s_v5"),
+    "gcp": (r"[a-z]+-[a-z]+\d+-[a-z]", "n2-standard-2"),
+    "openstack": ("", "g_c2_m8"),
+    "alicloud": ("", "ecs.g9i.large"),
+}
+"""The broker's, each after what only that provider's zones look like."""
 
 
 class Runtime:
@@ -52,11 +61,19 @@ class Runtime:
 
     def workers(self, parameters: Parameters) -> list[dict[str, Any]]:
         """The system pool first. An HA pool gets the first three zones, any other the first."""
-        system = self._worker(self._config.policy.system_pool or SYSTEM_POOL, parameters, ha=True)
+        sizing = parameters.model_copy(update={"machine_type": parameters.machine_type or self.usual_machine_type()})
+        system = self._worker(self._config.policy.system_pool or SYSTEM_POOL, sizing, ha=True)
         system |= {"maxUnavailable": parameters.max_unavailable, "systemComponents": {"allow": True}}
         if parameters.max_surge is not None:
             system["maxSurge"] = parameters.max_surge
         return [system, *map(self._additional, parameters.additional_worker_node_pools)]
+
+    def usual_machine_type(self) -> str:
+        """Without a profile, the name of a zone tells the provider."""
+        for provider, (zone, name) in _USUAL_MACHINE_TYPES.items():
+            if provider == self._offer.type or (not self._profile and zone and re.fullmatch(zone, self._zones[0])):
+                return name
+        raise InputError("is required, since Kyma's default for this provider is not known", field="machineType")
 
     def judge(self, workers: list[dict[str, Any]]) -> list[Ruling]:
         """By our rules and by Gardener's. Without a profile, by those that need none."""
@@ -99,9 +116,8 @@ class Runtime:
     def _machine(self, name: str, runtimes: list[str]) -> dict[str, Any]:
         if not (self._profile and self._profile.catalog):
             return {"type": name}
-        known = self._profile.catalog.machine_types.get(name)
-        architecture = known.architecture if known else "amd64"
+        machine = self._profile.catalog.machine_types.get(name) or MachineType(name, 0, 0)
         # Without one that has the runtime, any image lets the checks name what is missing.
-        images = (image_for(self._offer, architecture, each, self._now, Image()) for each in (runtimes, ()))
+        images = (Images(self._offer, self._now, each, Image()).for_machine(machine) for each in (runtimes, ()))
         image = next(filter(None, images), None)
-        return {"type": name, "architecture": architecture, **({"image": asdict(image)} if image else {})}
+        return {"type": name, "architecture": machine.architecture, **({"image": asdict(image)} if image else {})}

@@ -2,18 +2,20 @@
 
 from typing import NamedTuple
 
+from webhook.admission.sizing.allocatable import Allocatable, allocatable
 from webhook.admission.sizing.formulas import Node, Term, Terms, reserve
 from webhook.admission.sizing.pods import max_pods
-from webhook.fleet.capacity import Allocatable, allocatable
 from webhook.gardener.defaults import DEFAULT_MAX_PODS
 from webhook.model.config import FormulaName, MaxPodsConfig
 from webhook.model.kubelet import Kubelet
+from webhook.model.profile import MachineType
 from webhook.model.quantity import Quantity
 
 
 class Calculation(NamedTuple):
     terms: Terms
     allocatable: Allocatable
+    """On a node that reports all of the given memory."""
 
     @property
     def kube_reserved(self) -> dict[str, str]:
@@ -31,4 +33,4 @@ def pods_per_node(explicit: int | None, config: MaxPodsConfig, machine_type: str
 def calculate(formula: FormulaName, node: Node) -> Calculation:
     terms = reserve(formula, node)
     kubelet = Kubelet({"kubeReserved": {key: term.value.text for key, term in terms.items()}})
-    return Calculation(terms, allocatable(node.cpu_milli, node.memory, kubelet))
+    return Calculation(terms, allocatable(MachineType("", node.cpu_milli, node.memory), kubelet, node.memory))

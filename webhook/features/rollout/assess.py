@@ -7,13 +7,12 @@ from typing import NamedTuple
 from webhook.admission.ownership.holds import Hold, hold_of
 from webhook.admission.ownership.optional import FOR_OPERATORS, SKIPPED_OVERRIDE
 from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools, Requests
+from webhook.admission.ownership.update import computable_keys
 from webhook.admission.ownership.warnings import TAKES_THEM_AGAIN
 from webhook.features.rollout.request import Progress, Request, progress, still_failing
 from webhook.fleet.adoption import (
-    Change,
     PoolStanding,
     Simulation,
-    computable,
     depends_on_webhook,
     due_changes,
     has_unreadable_record,
@@ -21,7 +20,6 @@ from webhook.fleet.adoption import (
     standings,
 )
 from webhook.fleet.lifecycle import PURPOSES, Lifecycle
-from webhook.gardener.defaults import reserved_memory
 from webhook.gardener.in_place import pending_pools
 from webhook.model.amounts import contrast
 from webhook.model.config import Config
@@ -128,7 +126,10 @@ class StoredShoot:
         return Request.issue(self._goal.verb, Pools(pools), self.lifecycle, self._now)
 
     def preview(self, pools: list[str]) -> Simulation:
-        enabled, requests = computable(self.shoot, self._config), Requests(verb=self._goal.verb, pools=Pools(pools))
+        enabled, requests = (
+            computable_keys(self._config, self.shoot),
+            Requests(verb=self._goal.verb, pools=Pools(pools)),
+        )
         today, by_operator = self._now.date(), self._goal.by_operator
         return simulate(self.shoot, self._profile, self._config, today, requests, enabled, by_operator=by_operator)
 
@@ -172,20 +173,16 @@ class StoredShoot:
             workers = [each for each in shoot.workers if each.name in names] if depends_on_webhook(shoot) else []
             shortfalls = {each.name: changes[each.name].memory if each.name in changes else 0 for each in workers}
         else:
-            due = [each for each in self._due.changes.values() if self._is_worth_it(each)]
+            due = [each for each in self._due.changes.values() if each.matters(self._goal.min_change)]
             workers, shortfalls = [each.worker for each in due], {each.worker.name: each.memory for each in due}
         tasks = (Task(each.name, max(each.maximum, 0), shortfalls[each.name]) for each in workers)
         return sorted(tasks, key=lambda task: -task.shortfall)
 
-    def _is_worth_it(self, change: Change) -> bool:
-        least = self._goal.min_change
-        return not least or (change.memory != 0 and abs(change.memory) >= least * reserved_memory(change.before).value)
-
     def _obstacle(self) -> str:
         lifecycle, mode = self.lifecycle, self._config.reservation.mode
-        if not self._goal.withdraw and not computable(self.shoot, self._config):
+        if not self._goal.withdraw and not computable_keys(self._config, self.shoot):
             return "the gate, the selector or the mode rules out computing for it"
-        if self._goal.withdraw and mode.adopts and computable(self.shoot, self._config):
+        if self._goal.withdraw and mode.adopts and computable_keys(self._config, self.shoot):
             return f"mode {mode} {TAKES_THEM_AGAIN}"
         if lifecycle.status.last_operation.state == "Failed":
             return "its last operation is Failed"

@@ -1,4 +1,3 @@
-import re
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -22,7 +21,6 @@ from webhook.inputs.sources import Sources, Where
 from webhook.model.config import Config
 from webhook.model.errors import InputError
 from webhook.model.scopes import scoped_modes
-from webhook.model.text import quote
 
 if TYPE_CHECKING:
     from webhook.cluster.lease import Lease
@@ -32,20 +30,12 @@ if TYPE_CHECKING:
 _FORMATS = {"text": render.as_text, "json": render.as_json}
 
 
-def _share(ctx: click.Context, param: click.Parameter, value: str) -> float:
-    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?)%|0", value.strip())):
-        raise click.BadParameter(f"{quote(value)} is no percentage; write it like 5%, or 0")
-    return float(match[1] or 0) / 100
-
-
 @click.command("rollout")
 @choice_of_shoots
 @click.option("--max-shoots", type=click.IntRange(min=0), default=5, show_default=True, help="Awake Shoots in flight.")
 @click.option("--max-nodes", type=click.IntRange(min=0), help="Nodes in flight, by the pools' maximums.")
 @click.option("--max-failures", type=click.IntRange(min=1), default=1, show_default=True, help="Halt at this many.")
-@click.option(
-    "--min-change", default="5%", show_default=True, callback=_share, help="Of the reserved memory. 0 takes all."
-)
+@options.min_change
 @click.option("--ignore-windows", is_flag=True, help="Start outside maintenance windows too.")
 @click.option("--withdraw", is_flag=True, help="Take the webhook's values out instead.")
 @click.option("--apply", "applies", is_flag=True, help="Write. Without it, this is a preview.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 
 from webhook.admission.mutation import mutate
 from webhook.admission.submission import Submission
@@ -63,9 +64,11 @@ class Landscape:
         adopted = mutate(Submission(older, as_on_stock_gardener(profile)), self.config).applied_to(older)
         outcome = self._over(adopted, last, submission)
         found = doubts.of_requests(outcome, self.config)
+        over_older = cache(lambda: self._over(older, last, submission))
         if adopted is not older and doubts.blocks_differ(manifest, submission.shoot):
-            found |= doubts.of_adoption(outcome, self._over(older, last, submission))
-        return replace(outcome, notes=[FROM_A_MANIFEST], doubts=found)
+            found |= doubts.of_adoption(outcome, over_older())
+        if_older = None if adopted is older else lambda: over_older().mutated
+        return replace(outcome, notes=[FROM_A_MANIFEST], doubts=found, if_older=if_older)
 
     def _over(self, stored: Shoot, last: Json, submission: Submission) -> Preview:
         return self._admit(replace(submission, shoot=_applied(submission.shoot, stored, last), old=stored))

@@ -1,32 +1,21 @@
 """A pod's `spec`, as far as it decides where the pod can run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from webhook.fleet.pods import demand
-from webhook.fleet.pods.demand import Placement, Requirement, Resources, Toleration
+from webhook.fleet.pods.demand import Placement, Requirement, Resources, Terms, Toleration
+from webhook.gardener.nodes import usual_label
 from webhook.model.base import Model, QuantityField
 from webhook.model.quantity import Quantity
-from webhook.model.text import quote
 
-HOSTNAME = "kubernetes.io/hostname"
+RESOURCE = "resource "
+"""Before the name of a resource that we do not count, it makes a label of the nodes that have it."""
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _GPUS = {"nvidia.com/gpu": True, "amd.com/gpu": False}
-_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
-_FORMER_LABELS = {
-    "beta.kubernetes.io/arch": demand.ARCH,
-    "beta.kubernetes.io/os": demand.OS,
-    "beta.kubernetes.io/instance-type": demand.INSTANCE_TYPE,
-    "failure-domain.beta.kubernetes.io/zone": demand.ZONE,
-    "failure-domain.beta.kubernetes.io/region": demand.REGION,
-}
-_NOT_OURS_TO_SET = ("kubernetes.io", "k8s.io", "gardener.cloud")
-
-
-def label(key: str) -> str:
-    return _FORMER_LABELS.get(key, key)
+_STORAGE = "ephemeral-storage"
+_COUNTED = ("cpu", "memory", "pods", _STORAGE, *_GPUS)
 
 
 class _Expression(Model):
@@ -39,9 +28,12 @@ class LabelSelector(Model):
     match_labels: dict[str, str] = Field(default_factory=dict)
     match_expressions: tuple[_Expression, ...] = ()
 
+    def requirements(self) -> tuple[Requirement, ...]:
+        equal = (Requirement(key, "In", (value,)) for key, value in self.match_labels.items())
+        return (*equal, *(Requirement(each.key, each.operator, each.values) for each in self.match_expressions))
+
     def matches(self, labels: Mapping[str, str]) -> bool:
-        holds = (Requirement(each.key, each.operator, each.values).holds(labels) for each in self.match_expressions)
-        return self.match_labels.items() <= labels.items() and all(holds)
+        return all(each.holds(labels) for each in self.requirements())
 
 
 class _Resources(Model):
@@ -71,12 +63,19 @@ class _NodeTerm(Model):
     match_fields: tuple[Any, ...] = ()
 
 
-class _NodeSelector(Model):
+class NodeSelector(Model):
     node_selector_terms: tuple[_NodeTerm, ...] = ()
+
+    def needs(self) -> tuple[Terms, ...]:
+        terms = tuple(
+            tuple(Requirement(usual_label(each.key), each.operator, each.values) for each in term.match_expressions)
+            for term in self.node_selector_terms
+        )
+        return (terms,) if terms and all(terms) else ()
 
 
 class _NodeAffinity(Model):
-    required: Annotated[_NodeSelector, Field(alias=_REQUIRED)] = _NodeSelector()
+    required: Annotated[NodeSelector, Field(alias=_REQUIRED)] = NodeSelector()
 
 
 class PodTerm(Model):
@@ -108,6 +107,14 @@ class _Toleration(Model):
     effect: str = ""
 
 
+class _Claim(Model):
+    claim_name: str = ""
+
+
+class _Volume(Model):
+    persistent_volume_claim: _Claim | None = None
+
+
 class PodSpec(Model):
     containers: tuple[_Container, ...]
     init_containers: tuple[_Container, ...] = ()
@@ -118,26 +125,35 @@ class PodSpec(Model):
     tolerations: tuple[_Toleration, ...] = ()
     topology_spread_constraints: tuple[_Spread, ...] = ()
     host_network: bool = False
-    volumes: tuple[dict[str, Any], ...] = ()
+    volumes: tuple[_Volume, ...] = ()
     scheduler_name: str = "default-scheduler"
     runtime_class_name: str = ""
     resource_claims: tuple[Any, ...] = ()
     node_name: str = ""
 
-    def requests(self) -> Resources:
-        """`PodRequests`: an init container runs beside the sidecars before it, and the containers beside them all."""
+    def requests(self, defaults: Mapping[str, Quantity] | None = None) -> Resources:
+        """`PodRequests`: an init container runs beside the sidecars before it, and the containers beside them all.
+
+        `defaults` are those of a LimitRange, for each container.
+        """
+
+        def asked_by(container: _Container) -> Resources:
+            return amounts({**(defaults or {}), **container.resources.asked})
+
         sidecars = starting = Resources()
         for container in self.init_containers:
-            together = sidecars.plus(_amounts(container.resources.asked))
+            together = sidecars.plus(asked_by(container))
             starting = starting.at_least(together)
             sidecars = together if container.restart_policy == "Always" else sidecars
-        running = sidecars
-        for container in self.containers:
-            running = running.plus(_amounts(container.resources.asked))
-        total, pod, stated = running.at_least(starting), _amounts(self.resources.asked), self.resources.requests
+        total = Resources.combined(sum, [sidecars, *map(asked_by, self.containers)]).at_least(starting)
+        pod, stated = amounts(self.resources.asked), self.resources.requests
         cpu = pod.cpu_milli if "cpu" in stated else total.cpu_milli or pod.cpu_milli
         memory = pod.memory if "memory" in stated else total.memory or pod.memory
-        return Resources(cpu, memory, total.gpu, pods=1).plus(_amounts(self.overhead))
+        total = Resources(cpu, memory, total.gpu, 1, total.storage)
+        return total.plus(amounts(self.overhead)) if self.overhead else total
+
+    def claims(self) -> list[str]:
+        return [each.persistent_volume_claim.claim_name for each in self.volumes if each.persistent_volume_claim]
 
     def nvidia(self) -> bool | None:
         return next((_GPUS[name] for name in self._resource_names() if name in _GPUS), None)
@@ -148,24 +164,20 @@ class PodSpec(Model):
         return {each for each in taken if each[0]}
 
     def placement(self) -> Placement:
-        selected, *terms = ([each for each in term if _is_modelled(each)] for term in self._requirements())
+        selected = (
+            *(Requirement(usual_label(key), "In", (value,)) for key, value in self.node_selector.items()),
+            *(Requirement(label, "Exists") for label in resource_labels(self._resource_names())),
+        )
         tolerations = (
             Toleration(each.key, None if each.operator == "Exists" else each.value, each.effect)
             for each in self.tolerations
         )
-        return Placement(tuple((*selected, *term) for term in terms or [[]]), tuple(tolerations))
+        needs = self.affinity.node_affinity.required.needs()
+        return Placement(((selected,), *needs) if selected else needs, tuple(tolerations))
 
     def unmodelled(self) -> Iterator[str]:
-        requirements = (each for term in self._requirements() for each in term)
-        yield from (f"the node label {quote(each.key)}" for each in requirements if not _is_modelled(each))
-        yield from (
-            f"the resource {quote(name)}" for name in self._resource_names() if name not in ("cpu", "memory", *_GPUS)
-        )
         features = {
             "pod affinity": self.affinity.pod_affinity.required,
-            "persistent volumes, which are bound to a zone": any(
-                "persistentVolumeClaim" in each for each in self.volumes
-            ),
             "another scheduler": self.scheduler_name != "default-scheduler",
             "a RuntimeClass, which may add overhead and selectors": self.runtime_class_name,
             "resource claims": self.resource_claims,
@@ -179,24 +191,20 @@ class PodSpec(Model):
             or any(each.match_fields for each in self.affinity.node_affinity.required.node_selector_terms)
         )
 
-    def _requirements(self) -> Iterator[list[Requirement]]:
-        """Those of the node selector, then those of each term of the affinity."""
-        yield [Requirement(label(key), "In", (value,)) for key, value in self.node_selector.items()]
-        for term in self.affinity.node_affinity.required.node_selector_terms:
-            yield [Requirement(label(each.key), each.operator, each.values) for each in term.match_expressions]
-
     def _resource_names(self) -> list[str]:
         asked = (each.resources.asked for each in (*self.init_containers, *self.containers))
         return list(dict.fromkeys(name for amounts in asked for name, amount in amounts.items() if amount.nanos))
 
 
-def _amounts(asked: Mapping[str, Quantity]) -> Resources:
-    cpu, memory = asked.get("cpu"), asked.get("memory")
+def amounts(asked: Mapping[str, Quantity]) -> Resources:
+    """Of a container's requests, or of what a node has."""
+    if not asked:
+        return Resources()
+    cpu = asked["cpu"].milli if "cpu" in asked else 0
+    memory, pods, storage = (asked[name].value if name in asked else 0 for name in ("memory", "pods", _STORAGE))
     gpus = sum(asked[name].value for name in _GPUS if name in asked)
-    return Resources(cpu.milli if cpu else 0, memory.value if memory else 0, gpus).at_least(Resources())
+    return Resources(cpu, memory, gpus, pods, storage).at_least(Resources())
 
 
-def _is_modelled(requirement: Requirement) -> bool:
-    domain = requirement.key.rpartition("/")[0]
-    known = requirement.key in (*demand.OF_EVERY_NODE, demand.POOL) or not domain.endswith(_NOT_OURS_TO_SET)
-    return known and requirement.operator in _OPERATORS
+def resource_labels(names: Iterable[str]) -> list[str]:
+    return [RESOURCE + name for name in names if name not in _COUNTED]

@@ -1,50 +1,48 @@
-"""Kubernetes' workloads, as manifests or as `kubectl get` prints them."""
+"""Kubernetes' workloads and what they run on, as manifests or as `kubectl get` prints them."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from pydantic import Field, StrictInt
 
-from webhook.admission.context import HA_ZONES
-from webhook.fleet.pods.demand import ZONE, Demand
-from webhook.fleet.pods.spec import HOSTNAME, PodSpec, PodTerm, label
+from webhook.fleet.pods import volumes
+from webhook.fleet.pods.apart import Described, keep_off_each_others_nodes, spread_over_zones
+from webhook.fleet.pods.demand import MAX_PODS, Demand, Instance, Placement, Resources
+from webhook.fleet.pods.left_out import LeftOut
+from webhook.fleet.pods.limits import LimitRanges
+from webhook.fleet.pods.nodes import RealNode, read_node
+from webhook.fleet.pods.objects import Metadata, Object, Reference
+from webhook.fleet.pods.spec import PodSpec
 from webhook.model.base import Model
 from webhook.model.errors import InputError
 from webhook.model.markup.documents import Document
 from webhook.model.settings import dig
-from webhook.model.text import quote, shorten
+from webhook.model.text import shorten
 
 _Count: TypeAlias = Annotated[StrictInt, Field(ge=0)]
-_Key: TypeAlias = tuple[str, str, str]
-"""Kind, namespace and name."""
-
 _TEMPLATE = ("spec", "template")
 _TEMPLATES = {
-    **dict.fromkeys(("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job"), _TEMPLATE),
+    **dict.fromkeys(
+        ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DaemonSet", "Job"), _TEMPLATE
+    ),
     "CronJob": ("spec", "jobTemplate", *_TEMPLATE),
     "Pod": (),
 }
 _GRANDPARENTS = {"ReplicaSet": "Deployment", "Job": "CronJob"}
 
 
-class _Reference(Model):
+class _Key(NamedTuple):
     kind: str
+    namespace: str
     name: str
 
-
-class _Metadata(Model):
-    name: str = ""
-    namespace: str = ""
-    labels: dict[str, str] = Field(default_factory=dict)
-    owner_references: tuple[_Reference, ...] = ()
+    @property
+    def path(self) -> str:
+        return shorten(f"{self.namespace}/{self.name}".removeprefix("/"), 320)
 
 
-class _Object(Model):
-    metadata: _Metadata = _Metadata()
-
-
-class _Template(_Object):
+class _Template(Object):
     spec: PodSpec
 
 
@@ -52,141 +50,176 @@ class _Scale(Model):
     replicas: _Count = 1
     parallelism: _Count = 1
     completions: _Count | None = None
-    volume_claim_templates: tuple[Any, ...] = ()
+    volume_claim_templates: tuple[volumes.Claim, ...] = ()
 
 
 class _Autoscaler(Model):
-    scale_target_ref: _Reference
+    scale_target_ref: Reference
     min_replicas: _Count = 1
     max_replicas: _Count
 
 
 class _Workload(NamedTuple):
+    key: _Key
     owner: _Key | None
     template: _Template
     scale: _Scale
-    is_running: bool
+    is_stored: bool
+
+
+class _Likeness(NamedTuple):
+    owner: _Key
+    requests: Resources
+    placement: Placement
+    has_unseen_volume: bool
 
 
 class Workloads:
     def __init__(self) -> None:
         self._found: dict[_Key, _Workload] = {}
-        self._autoscalers: dict[_Key, _Autoscaler] = {}
-        self.unknown: list[str] = []
-        """Objects of other kinds that seem to run or to scale pods."""
+        self._autoscalers: dict[tuple[str, str], dict[str, _Autoscaler]] = defaultdict(dict)
+        self._volumes, self._limits = volumes.Volumes(), LimitRanges()
+        self.nodes: dict[str, RealNode] = {}
+        self.left_out = LeftOut()
+
+    def __len__(self) -> int:
+        return len(self._found)
 
     def read(self, kind: str, document: Document) -> None:
-        if kind not in _TEMPLATES and kind != "HorizontalPodAutoscaler":
-            if dig(document.value, *_TEMPLATE, "spec", "containers") or dig(document.value, "spec", "scaleTargetRef"):
-                self.unknown.append(shorten(f"{kind} {dig(document.value, 'metadata', 'name')}", 200))
-            return
-        metadata = _Object.read_at(document).metadata
-        if kind not in _TEMPLATES:
+        if kind in _TEMPLATES:
+            self._read_workload(kind, document)
+        elif kind == "HorizontalPodAutoscaler":
             autoscaler = _Autoscaler.read_at(_at(document, "spec"))
-            target = autoscaler.scale_target_ref
-            self._autoscalers[target.kind, metadata.namespace, target.name] = autoscaler
-        elif not _is_over(document.value):
-            path, owners = (
-                _TEMPLATES[kind],
-                [(each.kind, metadata.namespace, each.name) for each in metadata.owner_references],
-            )
-            template, scale = (
-                _Template.read_at(_at(document, *path)),
-                _Scale.read_at(_at(document, *path[:-1])) if path else _Scale(),
-            )
-            key = kind, metadata.namespace, metadata.name or f"#{len(self._found) + 1}"
-            self._found[key] = _Workload(next(iter(owners), None), template, scale, "status" in document.value)
-
-    def demands(self) -> list[Demand]:
-        """What an owner among the objects stands for is not counted again. Other pods are counted by their owner."""
-        alike: dict[tuple[_Key, object], list[_Workload]] = defaultdict(list)
-        for key, each in self._found.items():
-            if not any(owner in self._found for owner in _ancestors(each.owner)):
-                by_owner = each.owner if key[0] == "Pod" and each.owner else key
-                alike[by_owner, None if by_owner[0] == "DaemonSet" else each.template.spec.requests()].append(each)
-        found = [(self._demand(key, same), key[1], same[0].template) for (key, _), same in alike.items()]
-        _keep_apart(found)
-        return [demand for demand, _, _ in found]
-
-    def _demand(self, key: _Key, same: list[_Workload]) -> Demand:
-        (kind, namespace, name), (_, template, scale, is_running) = key, same[0]
-        spec, replicas = template.spec, len(same) * scale.replicas
-        minimum, maximum = replicas, replicas
-        if kind in ("Job", "CronJob"):
-            minimum, maximum = 0, len(same) * min(scale.parallelism, scale.completions or scale.parallelism)
-        elif autoscaler := self._autoscaler(key):
-            minimum, maximum = min(autoscaler.min_replicas, autoscaler.max_replicas), autoscaler.max_replicas
-        title = shorten(f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}", 200)
-        demand = Demand(title, spec.requests(), minimum, maximum, spec.placement(), kind == "DaemonSet", spec.nvidia())
-        demand.unmodelled += spec.unmodelled()
-        if scale.volume_claim_templates:
-            demand.unmodelled.append("persistent volumes, which are bound to a zone")
-        if spec.names_a_node and not is_running:
-            demand.unmodelled.append("the name of a node")
-        _spread(demand, template)
-        return demand
-
-    def _autoscaler(self, key: _Key) -> _Autoscaler | None:
-        """One of the two manifests may leave its namespace to kubectl."""
-        named = [each for each in self._autoscalers if each[::2] == key[::2] and not (each[1] and key[1])]
-        return self._autoscalers.get(key) or (self._autoscalers[named[0]] if named else None)
-
-
-def _spread(demand: Demand, template: _Template) -> None:
-    def is_own_and_zonal(term: PodTerm) -> bool:
-        selector = term.label_selector
-        return label(term.topology_key) == ZONE and selector is not None and selector.matches(template.metadata.labels)
-
-    for spread in template.spec.topology_spread_constraints:
-        if spread.when_unsatisfiable != "DoNotSchedule":
-            continue
-        if is_own_and_zonal(spread):
-            demand.least_zones = max(demand.least_zones, min(spread.min_domains, demand.maximum))
-            demand.zones = max(demand.zones, min(HA_ZONES, demand.maximum), demand.least_zones)
+            target, namespace = autoscaler.scale_target_ref, Object.read_at(document).metadata.namespace
+            self._autoscalers[target.kind, target.name][namespace] = autoscaler
+        elif kind == "Node":
+            node = read_node(document)
+            self.nodes[node.name] = node
+        elif kind in volumes.KINDS:
+            self._volumes.read(kind, document)
+        elif kind == "LimitRange":
+            self._limits.read(document)
         else:
-            demand.unmodelled.append(f"a spread over {quote(spread.topology_key)}")
-    for term in template.spec.affinity.pod_anti_affinity.required:
-        if is_own_and_zonal(term):
-            demand.zones = demand.least_zones = max(demand.maximum, demand.zones)
-        elif term.topology_key != HOSTNAME or term.namespace_selector:
-            demand.unmodelled.append(f"anti-affinity to other pods over {quote(term.topology_key)}")
+            self.left_out.add(kind, document)
+
+    def as_specified(self) -> list[Demand]:
+        """An owner among the objects stands for its pods, and can be scaled."""
+        return self._demands(self._topmost())
+
+    def as_they_run(self) -> list[Demand]:
+        """Pods stand for their owner. One that has none among the objects counts as specified."""
+        pods = [each for each in self._found.values() if each.key.kind == "Pod"]
+        seen = {owner for each in pods for owner in _ancestors(each.owner)}
+        others = (each for each in self._topmost() if each.key.kind != "Pod" and each.key not in seen)
+        return self._demands([*pods, *others])
+
+    def _read_workload(self, kind: str, document: Document) -> None:
+        if _is_over(document.value):
+            return
+        path, metadata = _TEMPLATES[kind], Object.read_at(document).metadata
+        template = _Template.read_at(_at(document, *path))
+        scale = _Scale.read_at(_at(document, *path[:-1])) if path else _ONE
+        key = _Key(kind, metadata.namespace, metadata.name or f"#{len(self._found) + 1}")
+        self._found[key] = _Workload(key, _owner(metadata), template, scale, "status" in document.value)
+
+    def _topmost(self) -> Iterator[_Workload]:
+        found = self._found
+        return (each for each in found.values() if not any(owner in found for owner in _ancestors(each.owner)))
+
+    def _demands(self, workloads: Iterable[_Workload]) -> list[Demand]:
+        alike: dict[_Likeness, Described] = {}
+        for workload in workloads:
+            for likeness, minimum, maximum in self._replicas(workload):
+                if likeness not in alike:
+                    alike[likeness] = _described(likeness, workload)
+                demand = alike[likeness].demand
+                demand.minimum, demand.maximum = demand.minimum + minimum, demand.maximum + maximum
+                if workload.key.kind == "Pod":
+                    demand.instances.append(Instance(workload.key.path, workload.template.spec.node_name))
+        if (pods := sum(each.demand.maximum for each in alike.values())) > MAX_PODS:
+            raise InputError(f"the workloads have {pods} pods, and a cluster at most {MAX_PODS}")
+        for each in alike.values():
+            spread_over_zones(each)
+        keep_off_each_others_nodes(list(alike.values()))
+        return [each.demand for each in alike.values()]
+
+    def _replicas(self, workload: _Workload) -> Iterator[tuple[_Likeness, int, int]]:
+        """With their fewest and their most. Those of a StatefulSet differ in their volumes."""
+        key, spec = workload.key, workload.template.spec
+        is_pod = key.kind == "Pod"
+        requests = spec.requests({} if is_pod and workload.is_stored else self._limits.defaults(key.namespace))
+        plain = _Likeness((is_pod and workload.owner) or key, requests, spec.placement(), False)
+        shared = self._with_claims(plain, dict.fromkeys(spec.claims()))
+        (minimum, maximum), templates = self._range(workload), workload.scale.volume_claim_templates
+
+        def replica(ordinal: int) -> _Likeness:
+            return self._with_claims(shared, {f"{each.metadata.name}-{key.name}-{ordinal}": each for each in templates})
+
+        if not templates:
+            yield shared, minimum, maximum
+            return
+        bound = list(map(replica, range(min(maximum, self._volumes.most_claims))))
+        fewest, most = Counter(bound[:minimum]), Counter(bound)
+        fewest[replica(maximum)] += max(minimum - len(bound), 0)
+        most[replica(maximum)] += maximum - len(bound)
+        yield from ((each, fewest[each], number) for each, number in most.items() if number)
+
+    def _with_claims(self, pods: _Likeness, claims: dict[str, Any]) -> _Likeness:
+        """Each claim with its template, if it has one."""
+        for name, template in claims.items():
+            bound = self._volumes.of_volume(pods.owner.namespace, name)
+            needs = self._volumes.of_class(pods.owner.namespace, name, template) if bound is None else bound
+            pods = pods._replace(
+                placement=pods.placement._replace(needs=(*pods.placement.needs, *needs)),
+                has_unseen_volume=pods.has_unseen_volume or bound is None,
+            )
+        return pods
+
+    def _range(self, workload: _Workload) -> tuple[int, int]:
+        key, scale = workload.key, workload.scale
+        if key.kind in ("Job", "CronJob"):
+            return 0, min(scale.parallelism, scale.completions or scale.parallelism)
+        # One of the two manifests may leave its namespace to kubectl.
+        named = self._autoscalers.get((key.kind, key.name), {})
+        other = named.get("") if key.namespace else next(iter(named.values()), None)
+        if autoscaler := named.get(key.namespace, other):
+            return min(autoscaler.min_replicas, autoscaler.max_replicas), autoscaler.max_replicas
+        return scale.replicas, scale.replicas
 
 
-def _keep_apart(found: list[tuple[Demand, str, _Template]]) -> None:
-    """By anti-affinity on one node, and by host ports."""
-    by_port: dict[tuple[int, str], list[Demand]] = defaultdict(list)
-    pairs: list[tuple[Demand, Demand]] = []
-    for demand, namespace, template in found:
-        for port in template.spec.host_ports():
-            by_port[port].append(demand)
-            pairs += [(demand, other) for other in by_port[port]]
-        for term in template.spec.affinity.pod_anti_affinity.required:
-            if term.topology_key == HOSTNAME and (selector := term.label_selector):
-                scope = term.namespaces or (namespace,)
-                visible = (each for each in found if each[1] in scope or term.namespace_selector is not None)
-                pairs += [(demand, other) for other, _, theirs in visible if selector.matches(theirs.metadata.labels)]
-    for one, other in pairs:
-        one.avoids.add(other)
-        other.avoids.add(one)
-        if one.on_every_node != other.on_every_node:
-            one.unmodelled.append(f"that it shares no node with {other.name}")
+_ONE = _Scale.model_construct()
+
+
+def _described(likeness: _Likeness, first: _Workload) -> Described:
+    owner, spec = likeness.owner, first.template.spec
+    demand = Demand(f"{shorten(owner.kind)} {owner.path}", likeness.requests, 0, 0, likeness.placement)
+    demand.on_every_node, demand.nvidia = owner.kind == "DaemonSet", spec.nvidia()
+    demand.has_unseen_volume, demand.unmodelled = likeness.has_unseen_volume, list(spec.unmodelled())
+    if spec.names_a_node and not first.is_stored:
+        demand.unmodelled.append("the name of a node")
+    return Described(demand, owner.namespace, first.template.metadata.labels, spec)
+
+
+def _owner(metadata: Metadata) -> _Key | None:
+    """A static pod belongs to its node, is named after that, and comes back on the next one."""
+    owner = next(iter(metadata.owner_references), None)
+    if owner and owner.kind == "Node":
+        return _Key("DaemonSet", metadata.namespace, metadata.name.removesuffix(f"-{owner.name}"))
+    return _Key(owner.kind, metadata.namespace, owner.name) if owner else None
 
 
 def _ancestors(owner: _Key | None) -> Iterator[_Key]:
     """A controller names what it makes after itself."""
     if owner:
         yield owner
-        if owner[0] in _GRANDPARENTS:
-            yield _GRANDPARENTS[owner[0]], owner[1], owner[2].rpartition("-")[0]
+        if owner.kind in _GRANDPARENTS:
+            yield _Key(_GRANDPARENTS[owner.kind], owner.namespace, owner.name.rpartition("-")[0])
 
 
 def _is_over(value: Any) -> bool:
     conditions = dig(value, "status", "conditions")
-    holding = (
-        [dig(each, "type") for each in conditions if dig(each, "status") == "True"]
-        if isinstance(conditions, list)
-        else []
-    )
+    listed = conditions if isinstance(conditions, list) else []
+    holding = [dig(each, "type") for each in listed if dig(each, "status") == "True"]
     return dig(value, "status", "phase") in ("Succeeded", "Failed") or "Complete" in holding or "Failed" in holding
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from webhook.cli.configuration import configuration_used
 from webhook.cli.data import errors_json, finding_json, print_json_stream
 from webhook.features.audit.shoot import ShootAudit
-from webhook.features.audit.totals import Summary
+from webhook.features.audit.totals import Summary, Totals
 from webhook.fleet.adoption import Adoption, PoolStanding
 from webhook.fleet.capacity import Span
+from webhook.fleet.impact.loss import Risk
 from webhook.model.errors import InputError
 
 
@@ -17,7 +18,7 @@ def as_json(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
     def others() -> dict[str, Any]:
         return {"summary": summary_json(summary), "configuration": configuration_used(), "errors": errors_json(errors)}
 
-    print_json_stream("results", map(_shoot_json, audits), others)
+    print_json_stream("results", (_shoot_json(each, summary.min_change) for each in audits), others)
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:
@@ -40,7 +41,24 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "missingMemoryBytes": fleet.missing_memory,
         "weightedNodes": fleet.weighted_nodes._asdict(),
         "refresh": {"pools": fleet.refreshed_pools, **_cost_json(fleet.nodes_replaced, fleet.memory_reserved)},
+        **migration_json(fleet, summary),
     }
+
+
+def migration_json(totals: Totals, summary: Summary) -> dict[str, Any]:
+    cost = totals.cost
+    impact = {
+        "pools": cost.pools,
+        **_cost_json(cost.nodes_replaced, cost.memory),
+        "extraNodes": cost.extra_nodes._asdict(),
+        "extraMonthlyCost": cost.monthly._asdict() if summary.priced else None,
+        "unpricedPools": cost.unpriced,
+        "poolsByRisk": {risk: totals.risks[risk] for risk in Risk},
+        "strandedPods": totals.stranded,
+        "podsSeen": summary.sees_pods,
+    }
+    counts = {"pools": totals.pools, "outstandingPools": totals.outstanding, "mayFreezePools": totals.may_freeze}
+    return {**counts, "percentDone": totals.percent_done, "impact": impact}
 
 
 def pool_numbers(pool: PoolStanding) -> dict[str, Any]:
@@ -58,7 +76,18 @@ def _cost_json(nodes: Span, memory: Span) -> dict[str, Any]:
     return {"nodesReplaced": nodes._asdict(), "memoryBytes": memory._asdict()}
 
 
-def _shoot_json(each: ShootAudit) -> dict[str, Any]:
+def _pool_json(pool: PoolStanding, shoot: ShootAudit, min_change: float) -> dict[str, Any]:
+    impact = shoot.impacts.get(pool.name)
+    return {
+        "name": pool.name,
+        **pool_numbers(pool),
+        "hold": pool.hold and pool.hold.to_json(),
+        "outstanding": pool.is_outstanding(min_change),
+        "impact": impact and impact.to_json(),
+    }
+
+
+def _shoot_json(each: ShootAudit, min_change: float) -> dict[str, Any]:
     refresh = {
         "pools": {pool.name: pool.changes for pool in each.refreshes},
         **_cost_json(each.nodes_replaced, each.memory_reserved),
@@ -70,9 +99,8 @@ def _shoot_json(each: ShootAudit) -> dict[str, Any]:
         "purpose": each.purpose,
         "hibernated": each.hibernated,
         "dependsOnWebhook": each.dependent,
-        "pools": [
-            {"name": pool.name, **pool_numbers(pool), "hold": pool.hold and pool.hold.to_json()} for pool in each.pools
-        ],
+        "pools": [_pool_json(pool, each, min_change) for pool in each.pools],
+        "notes": list(each.notes),
         "findings": [finding_json(ruling) for ruling in each.rulings],
         "staticDefaultPools": each.static_pools,
         "needsReplaceGardenerDefault": each.needs_option,

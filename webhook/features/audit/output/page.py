@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from webhook.cli.configuration import configuration_used
-from webhook.features.audit.output.data import summary_json
-from webhook.features.audit.output.text import remarks
+from webhook.features.audit.output.data import migration_json, summary_json
+from webhook.features.audit.output.wording import remarks
 from webhook.features.audit.shoot import ShootAudit
 from webhook.features.audit.totals import Summary
+from webhook.fleet.adoption import PoolStanding
+from webhook.fleet.impact.loss import NO_IMPACT, Risk
 from webhook.model.errors import InputError
 from webhook.model.text import printable
 
@@ -21,12 +23,14 @@ def as_html(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
     separator = ""
     for each in audits:
         for pool in each.pools:
-            texts = (each.namespace, each.name, pool.name, each.purpose, pool.machine_type, pool.adoption)
-            numbers = (pool.memory or 0, pool.reserved, pool.wanted, pool.shortfall, pool.maximum, each.hibernated)
-            sys.stdout.write(separator + _inert([*map(printable, texts), *numbers, printable(str(pool.hold or ""))]))
+            sys.stdout.write(separator + _inert(_row(pool, each, summary.min_change)))
             separator = ","
     about = {
         "summary": summary_json(summary),
+        "projects": [
+            [printable(name), migration_json(each, summary)] for name, each in sorted(summary.projects.items())
+        ],
+        "risks": {risk: risk.meaning for risk in Risk},
         "configuration": configuration_used(),
         "time": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "notes": remarks(summary),
@@ -34,6 +38,27 @@ def as_html(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
     }
     sys.stdout.write(f'],"about":{_inert(about)}}}{after}')
     sys.stdout.flush()
+
+
+def _row(pool: PoolStanding, shoot: ShootAudit, min_change: float) -> list[object]:
+    """In the order of the page's `FIELDS`."""
+    impact = shoot.impacts.get(pool.name, NO_IMPACT)
+    texts = (
+        shoot.namespace,
+        shoot.name,
+        pool.name,
+        shoot.purpose,
+        pool.machine_type,
+        pool.adoption,
+        str(pool.hold or ""),
+    )
+    return [
+        *map(printable, texts),
+        *(pool.memory or 0, pool.reserved, pool.wanted, pool.shortfall, pool.maximum),
+        *(shoot.hibernated, pool.may_freeze(min_change), pool.is_outstanding(min_change)),
+        *(impact.memory_lost_percent, impact.extra_nodes, impact.extra_monthly_cost, impact.risks, impact.stranded),
+        "; ".join(shoot.notes) if Risk.UNKNOWN in impact.risks else "",
+    ]
 
 
 def _inert(value: object) -> str:

@@ -10,6 +10,7 @@ from webhook.features.audit.output.data import pool_numbers
 from webhook.features.audit.shoot import ShootAudit
 from webhook.features.audit.totals import Summary
 from webhook.fleet.capacity import Span
+from webhook.fleet.impact.loss import Impact
 from webhook.model.errors import InputError
 from webhook.model.text import printable
 
@@ -18,7 +19,8 @@ _COLUMNS = (
     *("weightedNodesMinimum", "weightedNodesMaximum", "nodesReplacedMinimum", "nodesReplacedMaximum"),
     *("memoryBytesMinimum", "memoryBytesMaximum", "command", "purpose", "hibernated", "dependsOnWebhook"),
     *("machineType", "machineMemoryBytes", "reservedBytes", "wantedBytes", "shortfallBytes", "adoption"),
-    *("needsReplaceGardenerDefault", "heldUntil"),
+    *("needsReplaceGardenerDefault", "heldUntil", "outstanding", "memoryLostPercent", "extraNodesMinimum"),
+    *("extraNodesMaximum", "extraMonthlyCostMinimum", "extraMonthlyCostMaximum", "risks", "stranded"),
 )
 
 
@@ -32,7 +34,7 @@ def as_csv(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inpu
             "purpose": each.purpose,
             "hibernated": _word(each.hibernated),
         }
-        for row in _rows(each):
+        for row in _rows(each, summary.min_change):
             writer.writerow(
                 {column: _inert(cell) if isinstance(cell, str) else cell for column, cell in (shoot | row).items()}
             )
@@ -44,14 +46,26 @@ def _word(truth: bool) -> str:
     return "true" if truth else "false"
 
 
-def _rows(each: ShootAudit) -> Iterator[dict[str, Any]]:
-    def bounds(name: str, span: Span) -> dict[str, float]:
-        return {f"{name}Minimum": span.minimum, f"{name}Maximum": span.maximum}
+def _bounds(name: str, span: Span) -> dict[str, float]:
+    return {f"{name}Minimum": span.minimum, f"{name}Maximum": span.maximum}
 
+
+def _impact(impact: Impact) -> dict[str, Any]:
+    return {
+        "memoryLostPercent": impact.memory_lost_percent,
+        **_bounds("extraNodes", impact.extra_nodes),
+        **(_bounds("extraMonthlyCost", impact.extra_monthly_cost) if impact.extra_monthly_cost else {}),
+        "risks": " ".join(impact.risks),
+        "stranded": " ".join(impact.stranded),
+    }
+
+
+def _rows(each: ShootAudit, min_change: float) -> Iterator[dict[str, Any]]:
     yield {
         "type": "shoot",
-        **bounds("weightedNodes", each.weighted_nodes),
+        **_bounds("weightedNodes", each.weighted_nodes),
         "command": each.command,
+        "message": "; ".join(each.notes),
         "dependsOnWebhook": _word(each.dependent),
         "needsReplaceGardenerDefault": _word(each.needs_option),
     }
@@ -67,9 +81,12 @@ def _rows(each: ShootAudit) -> Iterator[dict[str, Any]]:
     for name, hold in each.holds.items():
         yield {"type": "held", "pool": name, "message": str(hold), "heldUntil": hold.until}
     for pool in each.refreshes:
-        cost = bounds("nodesReplaced", pool.nodes_replaced) | bounds("memoryBytes", pool.memory_reserved)
+        cost = _bounds("nodesReplaced", pool.nodes_replaced) | _bounds("memoryBytes", pool.memory_reserved)
         yield {"type": "stale" if pool.stale else "not-adopted", "pool": pool.name, "message": pool.changes, **cost}
-    yield from ({"type": "pool", "pool": pool.name, **pool_numbers(pool)} for pool in each.pools)
+    for standing in each.pools:
+        impact = _impact(each.impacts[standing.name]) if standing.name in each.impacts else {}
+        outstanding = _word(standing.is_outstanding(min_change))
+        yield {"type": "pool", "pool": standing.name, **pool_numbers(standing), "outstanding": outstanding, **impact}
 
 
 def _inert(text: str) -> str:

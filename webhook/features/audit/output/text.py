@@ -1,138 +1,151 @@
-"""For a terminal."""
+"""For a terminal: the totals, the worst of each kind, and each Shoot if that is asked for or there are few."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
 from webhook.cli.configuration import say_configuration
-from webhook.cli.terminal import ACTION_COLOURS, Styled, say, span_text, table
+from webhook.cli.terminal import Styled, money, say, span_text, table
+from webhook.features.audit.output.details import lines_of, memory_moved, title_of
+from webhook.features.audit.output.wording import remarks
 from webhook.features.audit.shoot import ShootAudit
-from webhook.features.audit.totals import Summary
-from webhook.fleet.adoption import WITHOUT_MANAGERS, Adoption
-from webhook.fleet.capacity import Span
+from webhook.features.audit.totals import WORST, Named, Summary, Totals, Worst
+from webhook.fleet.adoption import Adoption
+from webhook.fleet.impact.loss import Risk
 from webhook.model.errors import InputError
 from webhook.model.quantity import approximate
-from webhook.model.text import count, quote
+from webhook.model.text import count, shorten
 
-_SKIP_OVERRIDE = "no refresh is offered for a pool whose override cannot be read; mend the profile"
-_NEED_OPTION = (
-    "a client has sent Gardener's static 1Gi, so it counts as the user's; "
-    "reservation.replaceGardenerDefault: true computes in its place, also where a user meant it"
-)
+_FEW = 3
+_Columns = Mapping[str, Callable[[Named], str]]
+_POOL: _Columns = {
+    "SHOOT": lambda each: each.shoot.title,
+    "POOL": lambda each: each.pool.name,
+    "MACHINE TYPE": lambda each: each.pool.machine_type,
+}
+_SHORTFALL: _Columns = {
+    "MEMORY": lambda each: approximate(each.pool.memory or 0),
+    "RESERVED": lambda each: approximate(each.pool.reserved),
+    "WANTED": lambda each: approximate(each.pool.wanted),
+    "SHORTFALL": lambda each: approximate(each.pool.shortfall),
+    "ADOPTION": lambda each: each.pool.adoption + (" (held)" if each.pool.hold else ""),
+}
+_LOSS: _Columns = {
+    "PODS LOSE": lambda each: f"{each.impact.memory_lost_percent:g}%",
+    "EXTRA NODES": lambda each: span_text(each.impact.extra_nodes),
+}
+_PRICE: _Columns = {"A MONTH": lambda each: money(cost) if (cost := each.impact.extra_monthly_cost) else "-"}
+_OF_A_RISK: Mapping[Risk, _Columns] = {
+    Risk.POD_TOO_LARGE: {
+        "STRANDED": lambda each: ", ".join(each.impact.stranded[:3]) + ", ..." * bool(each.impact.stranded[3:])
+    },
+    Risk.UNKNOWN: {"WHY": lambda each: shorten("; ".join(each.shoot.notes).partition(": ")[2], 400)},
+}
 
 
-def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[InputError]) -> None:
-    with tempfile.TemporaryFile() as spool:  # The worst come first, and a fleet's text does not fit into memory.
-        places = []
+def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[InputError], everything: bool) -> None:
+    with tempfile.TemporaryFile() as spool:  # The totals come first, and a fleet's text does not fit into memory.
+        places: list[tuple[int, int]] = []
         for each in audits:
-            if lines := list(_lines(each)):
+            if (everything or len(places) <= _FEW) and (lines := list(lines_of(each))):
                 places.append((-max((pool.shortfall for pool in each.pools), default=0), spool.tell()))
-                spool.write(msgspec.json.encode([_title(each), *lines]) + b"\n")
-        say_configuration()
-        _say_worst(summary)
+                spool.write(msgspec.json.encode([title_of(each), *lines]) + b"\n")
+        _say_totals(summary)
+        if everything or len(places) > _FEW:
+            _say_the_worst(summary)
+            _say_projects(summary, None if everything else WORST)
+        if not everything and len(places) > _FEW:
+            say()
+            say("--all lists each Shoot, with its findings and the command that refreshes it.")
+            return
         for _, place in sorted(places):
             spool.seek(place)
             say()
             for line in msgspec.json.decode(spool.readline(), type=list[list[Styled]]):
                 say(*line)
-    _say_totals(summary)
 
 
-def _say_worst(summary: Summary) -> None:
-    rows = [
-        (
-            title,
-            pool.name,
-            pool.machine_type,
-            *map(approximate, (pool.memory or 0, pool.reserved, pool.wanted, pool.shortfall)),
-            pool.adoption,
-        )
-        for title, pool in summary.worst
-    ]
-    if rows:
-        say()
-        say(Styled("The pools whose nodes lack the most memory", bold=True))
-        table(
-            ("SHOOT", "POOL", "MACHINE TYPE", "MEMORY", "RESERVED", "WANTED", "SHORTFALL", "ADOPTION"),
-            rows,
-            indent="  ",
-        )
+def say_dependent(summary: Summary, err: bool) -> None:
+    if summary.dependent:
+        say(err=err)
+        say(Styled("These Shoots depend on the webhook", bold=True), err=err)
+    for title, is_held in summary.dependent:
+        say(f"  {title}{' (it has a hold)' if is_held else ''}", err=err)
 
 
 def _say_totals(summary: Summary) -> None:
-    fleet, projects = (
-        summary.fleet,
-        sorted(summary.projects.items(), key=lambda item: (-item[1].missing_memory, item[0])),
-    )
-    say()
-    rows = [
-        (
-            name or "-",
-            str(each.shoots),
-            *(str(each.adoption[adoption]) for adoption in Adoption),
-            approximate(each.missing_memory),
-        )
-        for name, each in projects
-    ]
-    if rows:
-        table(("PROJECT", "SHOOTS", *(adoption.upper() for adoption in Adoption), "MISSING MEMORY"), rows)
-        say()
-    say(Styled(f"{count(fleet.shoots, 'Shoot')}, {fleet.denied} with a deny finding", bold=True))
-    if summary.findings:
-        findings = [(rule, action, str(number)) for (rule, action), number in summary.findings.most_common()]
-        table(("RULE", "ACTION", "FINDINGS"), findings, indent="  ")
-    say(f"  hibernated Shoots: {fleet.hibernated}")
-    say(f"  Shoots that depend on the webhook: {fleet.dependent}")
-    say(f"  pools on Gardener's static default: {fleet.static_pools}")
-    say(f"  stale pools: {fleet.adoption[Adoption.STALE]}")
-    say(f"  held pools: {fleet.held_pools}")
-    say(f"  weighted nodes: {span_text(fleet.weighted_nodes)}")
-    if fleet.refreshed_pools:
-        cost = _cost(fleet.nodes_replaced, fleet.memory_reserved)
-        say(f"  a refresh of {count(fleet.refreshed_pools, 'pool')} {cost}")
-        say("  `shoot-admission rollout` does that in waves. The commands above replace nodes at once.")
+    fleet = summary.fleet
+    outstanding = f"{fleet.outstanding} of {count(fleet.pools, 'pool')} outstanding"
+    say(Styled(f"{count(fleet.shoots, 'Shoot')}, {outstanding}: {fleet.percent_done}% done", bold=True))
+    table((), _totals(summary), indent="  ")
     for remark in remarks(summary):
         say(Styled("note: ", "cyan"), remark)
+    say_configuration()
 
 
-def remarks(summary: Summary) -> list[str]:
-    fleet = summary.fleet
-    numbers = {
-        _NEED_OPTION: fleet.need_option,
-        WITHOUT_MANAGERS: fleet.hide_writers,
-        _SKIP_OVERRIDE: fleet.skip_override,
-    }
-    only = [f"this is only the namespace {summary.namespace}"] if summary.namespace else []
-    return only + [f"{count(number, 'Shoot')}: {text}" for text, number in numbers.items() if number]
+def _totals(summary: Summary) -> Iterator[tuple[str, str]]:
+    fleet, cost = summary.fleet, summary.fleet.cost
+    verb, memory = memory_moved(cost.memory)
+    yield "at risk of freezing", count(fleet.may_freeze, "pool")
+    yield "memory that changes hands", f"{memory} {'back to' if verb == 'frees' else 'from'} pods"
+    yield "nodes to replace", span_text(cost.nodes_replaced)
+    yield "extra nodes", span_text(cost.extra_nodes)
+    unpriced = f", without {count(cost.unpriced, 'pool')} that the price list lacks" if cost.unpriced else ""
+    yield "extra cost a month", money(cost.monthly) + unpriced if summary.priced else "give --prices"
+    yield "pools by risk", _tally({risk: fleet.risks[risk] for risk in Risk})
+    yield "pools by adoption", _tally({each: fleet.adoption[each] for each in Adoption}) + f"; {fleet.held_pools} held"
+    findings = {f"{rule} ({action})": number for (rule, action), number in summary.findings.most_common()}
+    yield "findings", _tally(findings)
+    of_shoots = f"{fleet.denied} with a deny finding, {fleet.hibernated} hibernated"
+    yield "Shoots", f"{of_shoots}, {fleet.dependent} that depend on the webhook"
+    yield "weighted nodes", span_text(fleet.weighted_nodes)
 
 
-def _title(each: ShootAudit) -> list[Styled]:
-    return [Styled(each.title, bold=True), Styled(f" ({each.purpose}{', hibernated' if each.hibernated else ''})")]
+def _tally(numbers: Mapping[str, int]) -> str:
+    return ", ".join(f"{number} {name}" for name, number in numbers.items() if number) or "none"
 
 
-def _lines(each: ShootAudit) -> Iterator[list[Styled]]:
-    for ruling in each.rulings:
-        exception = f" (exception for {ruling.exemption})" if ruling.exemption else ""
-        yield [
-            Styled(f"  {ruling.action}", ACTION_COLOURS[ruling.action]),
-            Styled(f": {ruling.field}: {ruling.text}{exception}"),
+def _say_the_worst(summary: Summary) -> None:
+    loss = {**_LOSS, **(_PRICE if summary.priced else {})}
+    _say_pools("At risk of freezing", summary.freezing, _SHORTFALL)
+    for risk, worst in summary.at_risk.items():
+        _say_pools(f"{risk}: {risk.meaning}", worst, {**_LOSS, **_OF_A_RISK.get(risk, {})})
+    _say_pools("Their pods lose the largest share", summary.losing, loss)
+    _say_pools("The dearest to make up for", summary.dearest, loss)
+    denials = [(title, ruling.text) for title, ruling in summary.denied.listed()]
+    _say_table("With a deny finding", summary.denied.count, ("SHOOT", "FIRST FINDING"), denials)
+
+
+def _say_pools(title: str, worst: Worst[Named], more: _Columns) -> None:
+    columns = {**_POOL, **more}
+    _say_table(
+        title, worst.count, list(columns), [[cell(each) for cell in columns.values()] for each in worst.listed()]
+    )
+
+
+def _say_projects(summary: Summary, limit: int | None) -> None:
+    def row(name: str, each: Totals) -> list[str]:
+        numbers = map(str, (each.shoots, each.outstanding, each.may_freeze))
+        price = [money(each.cost.monthly)] if summary.priced else []
+        return [
+            name or "-",
+            *numbers,
+            span_text(each.cost.extra_nodes),
+            *price,
+            _tally({r: each.risks[r] for r in Risk}),
         ]
-    if each.static_pools:
-        yield [Styled(f"  on Gardener's static default: {', '.join(each.static_pools)}")]
-    if each.needs_option:
-        yield [Styled("  needs replaceGardenerDefault: a client has sent Gardener's static 1Gi")]
-    yield from ([Styled(f"  {text}")] for text in each.skipped_overrides)
-    for name, hold in each.holds.items():
-        yield [Styled(f"  pool {quote(name)} is {hold}")]
-    for pool in each.refreshes:
-        yield [Styled(f"  {'stale' if pool.stale else 'not adopted'}: {pool.name}: {pool.changes}")]
-    if each.refreshes:
-        yield [Styled(f"  a refresh {_cost(each.nodes_replaced, each.memory_reserved)}:")]
-        yield [Styled(f"    {each.command or '(the gate, the selector or the mode rules it out)'}")]
+
+    projects = sorted(
+        summary.projects.items(),
+        key=lambda each: (-each[1].cost.monthly.maximum, -each[1].cost.extra_nodes.maximum, each[0]),
+    )
+    header = ["PROJECT", "SHOOTS", "OUTSTANDING", "MAY FREEZE", "EXTRA NODES", *["A MONTH"] * summary.priced, "RISKS"]
+    _say_table("By project", len(projects), header, [row(*each) for each in projects[:limit]])
 
 
-def _cost(nodes: Span, memory: Span) -> str:
-    verb, sign = ("frees", -1) if max(memory) <= 0 and min(memory) < 0 else ("newly reserves", 1)
-    sizes = " to ".join(approximate(int(sign * bound)) for bound in dict.fromkeys(memory))
-    return f"replaces {span_text(nodes)} nodes and {verb} {sizes} of memory"
+def _say_table(title: str, total: int, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if rows:
+        say()
+        say(Styled(title, bold=True), f" ({len(rows)} of {total})" if total > len(rows) else "")
+        table(header, rows, indent="  ")

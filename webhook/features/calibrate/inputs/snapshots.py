@@ -12,7 +12,7 @@ from pydantic import Field
 from webhook.features.calibrate.inputs.prometheus import machine_type_in, node_in
 from webhook.features.calibrate.inputs.samples import read_samples
 from webhook.features.calibrate.recommendation import Sample
-from webhook.fleet.pods.demand import INSTANCE_TYPE
+from webhook.gardener.nodes import INSTANCE_TYPE
 from webhook.inputs.files import STDIN, read_chunks, read_text, reading
 from webhook.model.base import Model
 from webhook.model.errors import InputError

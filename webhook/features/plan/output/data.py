@@ -26,6 +26,7 @@ def as_json(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) 
             "pools": {each: plan.pools[each] for each in PoolAction},
             "denied": plan.denied,
             "disruptive": plan.disrupts,
+            "strandedPods": len(plan.stranded) if plan.has_judged_pods else None,
             "monthlyCost": {side: cost._asdict() for side, cost in plan.cost.items()} if plan.priced else None,
         }
         return {"summary": summary, "profiles": profiles, **configuration_json(), "errors": errors_json(errors)}
@@ -63,5 +64,7 @@ def _pool_json(pool: PoolChange) -> dict[str, Any]:
         "machineType": both(lambda each: each.machine_type),
         "nodes": both(lambda each: each.nodes._asdict()),
         "allocatable": both(lambda each: each.allocatable and each.allocatable.to_json()),
+        "allocatableIsEstimate": True,
         "monthlyCost": both(lambda each: each.monthly_cost and each.monthly_cost._asdict()),
+        "impact": pool.impact and pool.impact.to_json(),
     }

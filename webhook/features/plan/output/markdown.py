@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 import click
 
 from webhook.cli.configuration import configuration_used
-from webhook.features.plan.changes import PoolAction
 from webhook.features.plan.entries import Entry, Plan
-from webhook.features.plan.output.wording import figures_of, headline, remarks_of, total_of, unjudged_text
+from webhook.features.plan.output.wording import figures_of, headline, reasons_of, remarks_of, total_of, unjudged_text
 from webhook.model.errors import InputError
 from webhook.model.text import printable
 
@@ -21,7 +20,7 @@ def as_markdown(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputErro
     shown = [each for each in entries if not each.is_quiet]
     shown.sort(key=lambda each: (not each.denied, not each.disrupts))
     sections = [f"**{total_of(plan)}**", *(f"**Error:** {_code(each.located())}" for each in errors[:20])]
-    sections += [f"> {remark}" for remark in remarks_of(plan)]
+    sections += [f"> {_code(remark)}" for remark in remarks_of(plan)]
     sections.append(f"Configuration: {_code(configuration_used())}")
     room = _MAX_COMMENT - sum(map(len, sections))
     for index, entry in enumerate(shown):
@@ -42,13 +41,13 @@ def _section(entry: Entry, priced: bool) -> str:
         lines += [f"- **warn** {_code(each)}" for each in result.warnings]
     if entry.unjudged:
         lines.append(f"- **unjudged** {unjudged_text(entry, _code)}")
-    if pools := [each for each in entry.pools if each.action is not PoolAction.KEEP]:
+    if pools := entry.touched_pools:
         figures = ["nodes", "for pods", *["a month"] * priced]
         rows = [["Pool", "Action", *(name.capitalize() for name in figures), "Why"], ["---"] * (len(figures) + 3)]
         for pool in pools:
             action = f"**{pool.action}**" if pool.action.disrupts else pool.action
             values = [figures_of(pool)[name] for name in figures]
-            rows.append([_code(pool.name), action, *values, "; ".join(map(_code, pool.reasons))])
+            rows.append([_code(pool.name), action, *values, "; ".join(map(_code, reasons_of(pool)))])
         lines += ["", *("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)]
     return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip()
 

@@ -6,6 +6,7 @@ from webhook.cli.terminal import note
 from webhook.features.plan.entries import Entry
 from webhook.features.plan.output.wording import headline, unjudged_text
 from webhook.fleet.result import Result
+from webhook.model.text import quote
 
 
 def results_of(entries: Iterable[Entry]) -> Iterator[Result]:
@@ -13,6 +14,9 @@ def results_of(entries: Iterable[Entry]) -> Iterator[Result]:
     for entry in entries:
         if entry.unjudged:
             note(f"{entry.title}: {unjudged_text(entry, str)}")
+        for pool in entry.pools:
+            for risk in map(pool.impact.describe, pool.impact.risks) if pool.impact else ():
+                note(f"{entry.title}: pool {quote(pool.name)}: {risk}")
         if entry.result:
             yield entry.result
         else:

@@ -5,11 +5,8 @@ from collections.abc import Iterable, Sequence
 from webhook.cli.configuration import say_configuration
 from webhook.cli.findings import say_findings
 from webhook.cli.terminal import Styled, say
-from webhook.features.plan.changes import (
-    PoolAction,
-)
 from webhook.features.plan.entries import Entry, Plan
-from webhook.features.plan.output.wording import figures_of, headline, remarks_of, total_of, unjudged_text
+from webhook.features.plan.output.wording import figures_of, headline, reasons_of, remarks_of, total_of, unjudged_text
 from webhook.model.errors import InputError
 from webhook.model.text import quote
 
@@ -34,10 +31,10 @@ def as_text(entries: Iterable[Entry], plan: Plan, errors: Sequence[InputError]) 
             say_findings(entry.result)
         if entry.unjudged:
             say("  ", Styled("unjudged", "cyan"), f": {unjudged_text(entry, str)}")
-        for pool in (each for each in entry.pools if each.action is not PoolAction.KEEP):
+        for pool in entry.touched_pools:
             sign, colour = _SIGNS[pool.action]
             say(Styled(f"  {sign:>3} pool {quote(pool.name)}: {pool.action}", colour))
-            for line in (*pool.reasons, *(f"{name}: {value}" for name, value in figures_of(pool).items() if value)):
+            for line in (*reasons_of(pool), *(f"{name}: {value}" for name, value in figures_of(pool).items() if value)):
                 say(f"        {line}")
         say()
     for remark in remarks_of(plan):

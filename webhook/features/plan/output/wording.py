@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from webhook.admission.sizing.allocatable import ESTIMATE
+from webhook.cli.impact import impact_lines
 from webhook.cli.terminal import money
 from webhook.features.plan.changes import PoolAction, PoolChange, PoolState, ShootAction
 from webhook.features.plan.entries import Entry, Plan
@@ -19,12 +21,21 @@ def total_of(plan: Plan) -> str:
     nothing = "no change that is allowed" if denied else "no change"
     total = f"Plan: Shoots: {', '.join(shoots) or 'none'}{denied}. Pools: {', '.join(pools) or nothing}."
     total += f" Profiles: {plan.denied_profiles} denied." if plan.denied_profiles else ""
+    total += f" Stranded: {count(len(plan.stranded), 'pod')}." if plan.stranded else ""
     unpriced = f", without {count(plan.unpriced, 'unpriced pool')}" if plan.unpriced else ""
     return total + f" A month: {from_to(*map(money, plan.cost.values()))}{unpriced}." * plan.priced
 
 
 def remarks_of(plan: Plan) -> list[str]:
-    return [f"{count(number, 'Shoot')}: {note}" for note, number in plan.notes.items()]
+    remarks = [f"{count(number, 'Shoot')}: {note}" for note, number in plan.notes.items()]
+    remarks += ["--workload was not used, since no stored Shoot gets a change that is allowed"] * (
+        plan.has_judged_pods is False
+    )
+    return remarks + [ESTIMATE] * plan.has_figures
+
+
+def reasons_of(pool: PoolChange) -> list[str]:
+    return [*pool.reasons, *(impact_lines(pool.impact) if pool.impact else ())]
 
 
 def unjudged_text(entry: Entry, show: Callable[[str], str]) -> str:
