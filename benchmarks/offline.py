@@ -24,12 +24,13 @@ def run(bench: Bench) -> Iterator[Row]:
     yield Row("plan of 500 changed Shoots with 5 pools", f"{seconds:.1f} s", "5 s", seconds <= 5)
 
     region = max(largest["spec"]["regions"], key=lambda each: len(each.get("zones", ())))["name"]
-    for workloads in (500, 5000):
-        items = [_deployment(seed, 5000 // workloads) for seed in range(workloads)]
+    where = "--profile", largest["metadata"]["name"], "--region", region
+    for replicas, apart in ((10, False), (1, False), (2, True)):
+        items = [_deployment(seed, replicas, apart) for seed in range(10_000 // replicas)]
         (file := folder / "workloads.json").write_bytes(encode({"kind": "List", "items": items}))
-        where = "--profile", largest["metadata"]["name"], "--region", region
         seconds, _ = measure("fit", "--workload", file, "--profiles", profiles, *where)
-        what = f"fit of 5,000 pods of {workloads:,} sizes, {len(largest['spec']['machineTypes']):,} machine types"
+        sizes = f"{len(items):,} sizes{' with anti-affinity' * apart}"
+        what = f"fit of 10,000 pods of {sizes}, {len(largest['spec']['machineTypes']):,} machine types"
         yield Row(what, f"{seconds:.1f} s", "5 s", seconds <= 5)
 
     (many := folder / "many").mkdir()
@@ -45,8 +46,12 @@ def run(bench: Bench) -> Iterator[Row]:
     yield Row("audit of 100,000 Shoots in one file", f"{seconds:.0f} s, {memory:.0f} MB", "200 MB", memory <= 200)
 
 
-def _deployment(seed: int, replicas: int) -> Json:
-    rng = random.Random(seed)
+def _deployment(seed: int, replicas: int, apart: bool) -> Json:
+    rng, labels = random.Random(seed), {"app": f"d{seed}"}
     requests = {"cpu": f"{rng.randrange(50, 2000)}m", "memory": f"{rng.randrange(64, 8000)}Mi"}
-    spec = {"replicas": replicas, "template": {"spec": {"containers": [{"resources": {"requests": requests}}]}}}
+    pod: Json = {"containers": [{"resources": {"requests": requests}}]}
+    if apart:
+        term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}}
+        pod["affinity"] = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    spec = {"replicas": replicas, "template": {"metadata": {"labels": labels}, "spec": pod}}
     return {"kind": "Deployment", "metadata": {"name": f"d{seed}"}, "spec": spec}

@@ -185,7 +185,7 @@ class Roll:
                 return
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SCHEDULER_CLUSTERS", 10))))
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SCHEDULER_SEEDS", "10").split())))
 def test_no_pod_that_stays_pending_is_missed(scheduled, run, write, seed, record_property):
     pools, nodes = running(seed)
     agents = (

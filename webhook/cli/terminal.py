@@ -51,7 +51,7 @@ class Notes(logging.Handler):
 
 
 def money(cost: tuple[float, float]) -> str:
-    return " to ".join(f"{each:,.2f}" for each in cost)
+    return " to ".join(f"{each:,.2f}" for each in dict.fromkeys(cost))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:

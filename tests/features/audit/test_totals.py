@@ -31,7 +31,7 @@ def test_the_totals_come_first_and_then_the_ten_worst(run, fleet):
         "memory that changes hands 588.8Gi to 1.2Ti from pods",
         "nodes to replace 360 to 440",
         "extra nodes 120",
-        "extra cost a month 5,840.00 to 5,840.00, without 40 pools that the price list lacks",
+        "extra cost a month 5,840.00, without 40 pools that the price list lacks",
         "pools by risk 40 fixed-size",
     ]
     assert {"At risk of freezing (10 of 82)", "fixed-size: it cannot grow (10 of 40)", "With a deny finding"} <= set(

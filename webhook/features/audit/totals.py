@@ -156,4 +156,6 @@ class Summary:
         if impact.extra_monthly_cost and impact.extra_monthly_cost.maximum and not shoot.hibernated:
             self.dearest.add(impact.extra_monthly_cost.maximum, named)
         for risk in impact.risks:
-            self.at_risk[risk].add(impact.gravity, named)
+            self.at_risk[risk].add(
+                (len(impact.stranded), impact.extra_nodes.maximum, impact.memory_lost_percent), named
+            )
