@@ -3,10 +3,12 @@
 import pytest
 import yaml
 
-from tests.support.objects import REFRESH, STATIC, A, B, pool, shoot
+from tests.support.objects import REFRESH, STATIC, A, B, pool, profile, shoot
 from tests.support.workloads import (
     HOSTNAME,
     POOL,
+    REQUIRED,
+    ZONE,
     apart,
     claiming,
     container,
@@ -157,10 +159,53 @@ def test_manifests_stand_on_estimated_nodes_with_gardeners_own_pods(impacts):
 
     assert (found("53Gi")["stranded"], found("53.5Gi")["stranded"], found("53Gi")["estimated"]) == ([], ["db"], True)
     assert found("54Gi", nodeSelector={"labelled-by": "something-else"})["stranded"] == ["db"]
-    assert (found("60Gi")["stranded"], impacts.notes) == (
-        [],
-        ["left out, since no node has room for them before or after: db"],
-    )
+    assert found("58.5Gi")["stranded"] == ["db"]  # It may well run today, on a node that reports more.
+    assert found("54Gi", replicas=0)["stranded"] == ["db"]
+    assert found("63Gi")["stranded"] == []
+    assert impacts.notes == ["left out, since no node has room for them before or after: db"]
+
+
+ZONAL_AFFINITY = {"podAffinity": {REQUIRED: [{"topologyKey": ZONE, "labelSelector": {}}]}}
+
+
+@pytest.mark.parametrize(
+    ("zone", "spec", "is_stranded", "is_noted"),
+    [
+        (B, {}, False, False),
+        (B, claiming("data"), True, False),
+        (B, {"affinity": ZONAL_AFFINITY}, True, True),
+        (A, {"affinity": ZONAL_AFFINITY}, False, True),
+        (A, {"nodeSelector": {"disk": "ssd"}}, True, True),
+    ],
+)
+def test_a_manifest_may_run_in_either_pool(impacts, zone, spec, is_stranded, is_noted):
+    found = impacts([pool(type=M64), LARGER | {"zones": [zone]}], workload("db", memory="54Gi", **spec))["a"]
+    assert (found["stranded"], "not modelled: db" in "".join(impacts.notes)) == (["db"] * is_stranded, is_noted)
+
+
+def test_a_node_that_takes_no_pods_is_no_way_out(impacts):
+    def risks(maximum, *others):
+        return impacts([pool(type=M64), LARGER | {"maximum": maximum}], node("n1"), database(), *others)["a"]["risks"]
+
+    cordoned = node("b1", "b", "118Gi") | {"spec": {"unschedulable": True}}
+    assert (risks(1, cordoned), risks(2, cordoned)) == (["pod-too-large"], [])
+    full = node("b1", "b", "118Gi"), pod("x", "b1", "100Gi")
+    assert risks(2, *full, node("b2", "b", "118Gi", taints=[TAINT])) == ["beyond-maximum"]
+    assert "these may stay pending: shop/db-0" in impacts.notes
+
+
+def test_a_node_that_is_made_up_does_not_move_the_totals(impacts):
+    found = impacts([pool(type=M64)], node("n1", memory=str(59 * 2**30 - AFTER + 1)), database())["a"]
+    assert (found["extraNodes"]["maximum"], found["estimated"]) == (1, True)
+
+
+def test_a_stranded_pod_counts_whatever_min_change_says(run, write):
+    cloud = write("p.yaml", profile({M64: {"memory": "1Gi", "cpu": "2"}}))
+    dump = write("w.json", listed(node("n1"), pod("x", "n1", cpu="15")))
+    summary = run("audit -o json", write("s.yaml", stored(pool(type=M64))), "--workload", dump, profiles=cloud).data[
+        "summary"
+    ]
+    assert (summary["impact"]["poolsByRisk"]["pod-too-large"], summary["impact"]["strandedPods"]) == (1, 1)
 
 
 def two_to_a_node(nodes, memory="28Gi", **spec):
@@ -176,6 +221,7 @@ def two_to_a_node(nodes, memory="28Gi", **spec):
         ([pool(type=M64, maximum=2)], two_to_a_node(2, "26Gi"), False),
         ([pool(type=M64, maximum=3)], [workload(replicas=4, memory="28Gi")], True),
         ([pool(type=M64, maximum=4)], [workload(replicas=4, memory="28Gi")], False),
+        ([pool(type=M64, maximum=2)], [*two_to_a_node(2, "26Gi"), pod("pending-anyway", None, "40Gi")], False),
         # Their zone has half of the maximum.
         ([pool(type=M64, maximum=6, zones=[A, B])], two_to_a_node(2, **claiming("data")), True),
         ([pool(type=M64, maximum=6, zones=[A, B])], two_to_a_node(2), False),
@@ -287,6 +333,9 @@ def test_each_format_of_plan_names_the_pod(run, write):
     )
     for output in ("text", "markdown", "junit", "sarif"):
         assert "fits no node afterwards: shop/db-0" in run("plan", *flags, "--output", output, status=1).output
+    write("new.yaml", manifest(pool(type=M64), annotations={REFRESH: "all"}))
+    text = run("plan", *flags, status=1).stdout
+    assert ("for pods: 15920m and 57.9Gi -> 15890m and 53.4Gi" in text, "estimate" in text) == (True, False)
     for side, document in (("new.yaml", new), ("old.yaml", old)):
         write(side, yaml.safe_dump_all([document, document | {"metadata": {"name": "t"}}]))
     assert "is for one Shoot" in run("plan", *flags, status=2).stderr

@@ -122,6 +122,7 @@ def test_every_pod_is_bound(scheduled, proposed, seed):
     assert {each["metadata"]["name"]: each["status"].get("conditions") for each in unbound(scheduled)} == {}
 
 
+TAINT = {"key": "dedicated", "value": "x", "effect": "NoSchedule"}
 MACHINES = {"m6i.xlarge": (4000, 15500, 80, 2791728742), "m6i.4xlarge": (16000, 62000, 110, 5884105192)}
 """What a node reports, in millicores and Mi, and what the formula reserves of it."""
 
@@ -131,19 +132,21 @@ def running(seed):
     rng, pools, nodes = random.Random(seed), [], []
     for name in "ab"[: rng.randint(1, 2)]:
         machine, size = rng.choice(list(MACHINES)), rng.randint(1, 3)
-        pools.append(pool(name, machine, maximum=size + rng.choice([0, 0, 1])))
+        taints = [TAINT] if name == "b" and rng.random() < 0.4 else []
+        pools.append(pool(name, machine, maximum=size + rng.choice([0, 0, 1]), taints=taints))
         cpu, memory, *_ = MACHINES[machine]
         for index in range(size):
             host, free, pods = f"{name}{index}-{seed}", int((memory - 1424) * rng.uniform(0.55, 1)), []
             while free > 500:
                 asked = min(free, int(memory * rng.choice([0.05, 0.1, 0.2, 0.4, 1]) * rng.uniform(0.5, 1)))
                 spec = rng.choice([{}, {"nodeSelector": {POOL: name}}, apart(f"p{len(pods)}")])
+                spec |= {"tolerations": [TAINT]} if taints or rng.random() < 0.3 else {}
                 cores = f"{int(cpu * 0.9 * asked / memory * rng.random()) + 1}m"
                 pods.append(
                     pod(f"p{len(pods)}-{host.replace('-', 'x')}", host, f"{asked}Mi", cores, None, NAMESPACE, **spec)
                 )
                 free -= asked
-            nodes.append((node(host, name, f"{memory}Mi", cpu=f"{cpu}m"), pods))
+            nodes.append((node(host, name, f"{memory}Mi", cpu=f"{cpu}m", taints=taints), pods))
     return pools, nodes
 
 
@@ -162,12 +165,14 @@ class Roll:
     def grow(self, name):
         if may_grow := self.sizes[name] < self.pools[name]["maximum"]:
             self.sizes[name] += 1
-            add_node(self.plane, f"{self.name}-{name}{self.sizes[name]}", {POOL: name, ZONE: A}, self.room(name))
+            host, taints = f"{self.name}-{name}{self.sizes[name]}", self.pools[name]["taints"]
+            add_node(self.plane, host, {POOL: name, ZONE: A}, self.room(name), taints)
         return may_grow
 
     def pools_for(self, pod):
         asked = Quantity.parse(pod["spec"]["containers"][0]["resources"]["requests"]["memory"]).value
         names = sorted(self.pools, key=lambda each: each != pod["spec"]["nodeName"][0])
+        names = [each for each in names if "tolerations" in pod["spec"] or not self.pools[each]["taints"]]
         selected = pod["spec"].get("nodeSelector", {}).get(POOL)
         return [each for each in names if selected in (None, each) and asked <= self.room(each)["memory"]]
 

@@ -11,7 +11,7 @@ from webhook.admission.ownership.plan import Plan
 from webhook.admission.ownership.requests import ALL, WITHDRAW, Pools, Requests
 from webhook.admission.ownership.stamp import Writer, is_on_static_default, writer_of_memory
 from webhook.admission.ownership.update import Update, gated_keys
-from webhook.admission.sizing.wanted import leaves_static, memory_floor
+from webhook.admission.sizing.wanted import memory_floor, static_keys
 from webhook.admission.submission import Submission
 from webhook.gardener.defaults import max_pods, reserved_memory
 from webhook.gardener.effects import Effect
@@ -157,7 +157,7 @@ def standings(
         change, entry = due.changes.get(worker.name), record.pools.get(worker.name, NO_ENTRY)
         after, is_default = change.after if change else kubelet, is_on_static_default(shoot, worker, entry)
         floor = memory_floor(config.reservation, profile, machine, max_pods(after)) if profile and machine else 0
-        adoption = _adoption(entry, change, is_default, leaves_static(config.reservation, profile, machine))
+        adoption = _adoption(entry, change, is_default, MEMORY in static_keys(config.reservation, profile, machine))
         is_ours = adoption is not Adoption.USER_SET
         return PoolStanding(
             worker.name,

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,6 +15,7 @@ from webhook.cluster.connection import proxy_for
 from webhook.cluster.kubeconfig import context_in
 from webhook.cluster.resources import collection, fetch_profile, shoot_path
 from webhook.cluster.viewer import Viewer
+from webhook.inputs.progress import progress_bar
 from webhook.model.errors import InputError
 from webhook.model.kinds import SHOOT, ProfileRef
 from webhook.model.profile import Profile
@@ -76,14 +76,8 @@ class Garden:
         return _despite_expiry(partial(self._listed, namespace, selector), key)
 
     def _listed(self, namespace: str, selector: str) -> Iterator[Shoot]:
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
-
         pages = self._read_ahead(self.api.pages(collection(SHOOT, namespace), _PAGE_SIZE, selector))
-        columns, shown = (*Progress.get_default_columns(), MofNCompleteColumn()), sys.stderr.isatty()
-        with Progress(
-            *columns, console=Console(stderr=True), transient=True, disable=not shown, redirect_stdout=False
-        ) as bar:
+        with progress_bar() as bar:
             task, listed = bar.add_task("Shoots", total=None), 0
             for page in pages:
                 listed += len(page.items or ())

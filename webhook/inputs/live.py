@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 from webhook.cluster.viewer import Viewer
 from webhook.fleet.impact.forecast import forecast
 from webhook.fleet.impact.loss import Forecast, Risk
-from webhook.fleet.impact.sites import Roll
+from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.pods.workloads import Workloads
 from webhook.model.errors import InputError
@@ -41,7 +41,7 @@ class Live(ExitStack):
         """`meanwhile` is called now and then while we wait."""
         super().__init__()
         self._garden, self._at_a_time, self._meanwhile = garden, at_a_time, meanwhile
-        self._workers = self._new_workers()
+        self._workers: ProcessPoolExecutor | None = None
         self._busy: list[Future[Forecast]] = []
 
     def ask(self, shoot: Shoot, lifecycle: Lifecycle, roll: Roll) -> Callable[[], Forecast]:
@@ -54,6 +54,7 @@ class Live(ExitStack):
         except InputError as error:
             return partial(_unknown, roll, str(error))
         try:
+            self._workers = self._workers or self._new_workers()
             future = self._workers.submit(_look, viewer, roll, SECONDS)
         except BrokenExecutor:
             self._workers = self._new_workers()
@@ -118,6 +119,8 @@ def _look(viewer: Viewer, roll: Roll, seconds: float) -> Forecast:
         why = f"it took more than {seconds:g} s"
     except MemoryError:
         why = f"it took more than {MEMORY_BYTES // 2**20} MiB"
+    except Exception as error:  # Whatever one Shoot's pods lead us into must not end the run for the others.
+        why = f"they could not be judged ({type(error).__name__})"
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
     return _unknown(roll, why)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.garden import CLIENTS, Garden
 from tests.support.gardener import clone
-from tests.support.objects import HA, REFRESH, STATIC, ZONES, judge, pool, shoot, workers
+from tests.support.objects import HA, REFRESH, STATIC, ZONES, judge, pool, profile, shoot, workers
 from tests.support.twins import assign
 
 POOLS = st.fixed_dictionaries(
@@ -93,3 +93,9 @@ def test_a_stored_pool_is_told_to_refresh_exactly_where_that_helps(client, first
     garden.configure(**then)
     assert garden.annotate(REFRESH, request[1] if request else "a@new")
     assert (bool(request), not judge(garden.stored, **then)) == (is_a_refresh, is_a_refresh)
+
+
+def test_nor_is_it_told_to_where_a_refresh_would_wait():
+    pending = shoot() | {"status": {"inPlaceUpdates": {"pendingWorkerUpdates": {"autoInPlaceUpdate": ["a"]}}}}
+    for [finding] in (judge(pending), judge(shoot(), cloud_profile=profile({"m6i.*": {"memroy": "3Gi"}}))):
+        assert "set 1844Mi" in finding.message

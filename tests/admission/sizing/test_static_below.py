@@ -62,6 +62,18 @@ def test_setting_it_replaces_no_node(client, mode, run, write):
     assert run("audit -o json", *flags).data["results"][0]["pools"][0]["adoption"] == "adopted"
 
 
+def test_nor_with_an_override_for_another_key():
+    (garden := Garden()).set_overrides({"m6i.*": {"pid": "40k"}})
+    garden.send(shoot())
+    garden.configure(reservation=BELOW | {"mode": "Recreate"})
+    assert reserved(garden.send(shoot(pool(maximum=9)))) == LARGE | {"pid": "40k"}
+
+
+def test_an_override_with_a_typo_is_named():
+    (garden := garden_of()).set_overrides({"m6i.*": {"memroy": "3Gi"}})
+    assert (block(garden.send(shoot())), "skipped an unreadable override" in garden.warnings[0]) == (None, True)
+
+
 def test_a_project_cannot_describe_its_way_below_it():
     garden = garden_of()
     shrunk = namespaced_profile(machineTypes=[{"name": "r6i.4xlarge", "cpu": "16", "gpu": "0", "memory": "31Gi"}])

@@ -27,11 +27,11 @@ def test_the_totals_come_first_and_then_the_ten_worst(run, fleet):
     lines = [" ".join(each.split()) for each in run("audit --prices prices.csv", fleet, status=1).stdout.splitlines()]
     assert lines[:7] == [
         "42 Shoots, 83 of 83 pools outstanding: 0% done",
-        "at risk of freezing 82 pools",
+        "at risk of freezing 82 pools, by what this configuration would reserve",
         "memory that changes hands 588.8Gi to 1.2Ti from pods",
         "nodes to replace 360 to 440",
         "extra nodes 120",
-        "extra cost a month 5,840.00, without 40 pools that the price list lacks",
+        "extra cost a month 5,840.00, without 40 pools for whose machine type and region there is no price",
         "pools by risk 40 fixed-size",
     ]
     assert {"At risk of freezing (10 of 82)", "fixed-size: it cannot grow (10 of 40)", "With a deny finding"} <= set(

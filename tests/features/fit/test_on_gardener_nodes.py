@@ -196,8 +196,8 @@ def test_nothing_is_dropped_in_silence(fit, run, write):
         return {"apiVersion": "example.com/v1", "kind": kind, "metadata": {"name": "x"}, "spec": spec}
 
     service = {"apiVersion": "v1", "kind": "Service", "spec": {}}
-    data = fit(workload(), custom("Kafka", kafka={"replicas": 3}), custom("Issuer"), {"some": "values"}, service)
-    assert data["notModelled"] == [{"workload": "Kafka x", "constraints": ["its kind"]}]
+    data = fit(workload(), custom("Job", tasks=[{"replicas": 3}]), custom("Issuer"), {"some": "values"}, service)
+    assert data["notModelled"] == [{"workload": "Job x", "constraints": ["its kind"]}]
     assert data["notes"][1:] == ["taken to make no pods: 1 Issuer, 1 without a kind"]
     kindless = write("w.yaml", yaml.safe_dump_all([workload(), {"spec": workload()["spec"]}]))
     assert "kind: is required" in run("fit --region eu-west-1 --workload", kindless, status=2).stderr

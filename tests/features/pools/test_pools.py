@@ -27,6 +27,7 @@ def test_kymas_parameters_pass_kymas_policy(run, write):
         ({"autoScalerMin": 0}, THREE_ZONES, 1, "[ha-scale-to-zero]"),
         ({"autoScalerMax": "9"}, THREE_ZONES, 2, "p.yaml:4: autoScalerMax: expected a valid integer"),
         ({"additionalWorkerNodepools": []}, THREE_ZONES, 2, "did you mean"),
+        ({"autoscalerMax": 50}, THREE_ZONES, 2, 'did you mean "autoScalerMax"'),
         ({}, "--zone a --zone b --zone b", 2, "needs 3 different zones"),
     ],
 )

@@ -11,7 +11,7 @@ from webhook.admission.submission import Submission
 from webhook.gardener.effects import Effects
 from webhook.gardener.in_place import pending_pools
 from webhook.model.config import Config
-from webhook.model.keys import NO_KEYS, RESERVED, Keys
+from webhook.model.keys import NO_KEYS, Keys
 from webhook.model.kubelet import NO_KUBELET
 from webhook.model.record import NO_RECORD, RECORD_ANNOTATION, read_record
 from webhook.model.shoot import Shoot
@@ -82,7 +82,7 @@ class Update:
         """Nothing is computed from a field that cannot be read. Below `staticBelow`, U9 holds for the reservation."""
         if self.shoot.problems and index in self._unreadable_pools:
             return NO_KEYS
-        return self.computable - RESERVED if self.sizer.leaves_static(self.shoot.workers[index]) else self.computable
+        return self.computable - self.sizer.static_keys(self.shoot.workers[index])
 
     @cached_property
     def _unreadable_pools(self) -> range | set[int]:

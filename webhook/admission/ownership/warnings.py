@@ -8,6 +8,7 @@ from webhook.admission.ownership.steps import Outcome
 from webhook.admission.ownership.undo import is_as_it_runs
 from webhook.admission.ownership.update import Update
 from webhook.gardener.effects import digests, kubelet_changes, way_to_roll
+from webhook.model.keys import RESERVED
 from webhook.model.record import NO_ENTRY, RECORD_ANNOTATION, ROLLOUT_ANNOTATION
 from webhook.model.text import listing, quote, shorten
 
@@ -15,6 +16,8 @@ TAKES_THEM_AGAIN = "would take withdrawn pools again; set reservation.mode to Wi
 
 
 def about(update: Update, pools: Sequence[Outcome]) -> Iterator[str]:
+    if update.computable and any(each.why and update.sizer.skips_an_override(each.pool.worker) for each in pools):
+        update.sizer.warn_of_skipped_overrides()  # Also for a pool that `staticBelow` then leaves alone.
     yield from update.warnings
     if update.is_damaged:
         kept = "absent values are filled from the stored Shoot until a refresh"
@@ -34,7 +37,7 @@ def _idle_requests(update: Update) -> Iterator[str]:
     if requests.rolled_out(WITHDRAW) and update.computable and update.config.reservation.mode.adopts:
         yield f"mode {update.config.reservation.mode} {TAKES_THEM_AGAIN}"
     for worker in update.shoot.workers if requests.refresh else ():
-        if worker.name in requests.refresh and update.sizer.leaves_static(worker):
+        if worker.name in requests.refresh and update.sizer.static_keys(worker) == RESERVED:
             yield f"pool {quote(worker.name)}: nothing reserved, its machine type is below reservation.staticBelow"
     for verb, named in ((REFRESH, requests.refresh), (requests.verb, requests.pools)):
         if named and verb == REFRESH and not update.computable:

@@ -11,7 +11,7 @@ from webhook.admission.registry import Finding, rule
 from webhook.admission.sizing.wanted import FLOOR_RULE, Sizer, memory_floor
 from webhook.gardener import defaults
 from webhook.gardener.defaults import DEFAULT_EVICTION
-from webhook.gardener.in_place import updates_in_place
+from webhook.gardener.in_place import pending_pools, updates_in_place
 from webhook.model.amounts import contrast
 from webhook.model.config import Action
 from webhook.model.keys import MAX_PODS, MEMORY
@@ -94,6 +94,8 @@ def _a_refresh_meets(floor: int, pool: Pool, context: Context) -> bool:
     if MEMORY in level.values or (worker.kubelet is None and level.inherited):
         return False
     sizer = Sizer(config, context.shoot, context.profile, context.denies(FLOOR_RULE), [])
+    if sizer.skips_an_override(worker) or worker.name in pending_pools(context.shoot):
+        return False
     wanted = sizer.reserved(worker, defaults.max_pods(pool.kubelet)).get(MEMORY)
     return wanted is not None and wanted.value.value >= floor and not _is_tight(floor, pool, context)
 

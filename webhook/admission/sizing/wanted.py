@@ -12,7 +12,7 @@ from webhook.gardener.network import may_address_pods_by_eni, pod_addresses
 from webhook.gardener.pools import kubelet_disk
 from webhook.model.amounts import amount, contrast
 from webhook.model.config import Action, Config, FormulaName, ReservationConfig
-from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY
+from webhook.model.keys import EPHEMERAL_STORAGE, MAX_PODS, MEMORY, NO_KEYS, RESERVED, Keys
 from webhook.model.kubelet import Kubelet
 from webhook.model.profile import MachineType, Profile
 from webhook.model.quantity import Quantity, approximate
@@ -70,15 +70,11 @@ class Sizer:
 
     def reserved(self, worker: Worker, pods: int) -> dict[str, Wanted]:
         profile, machine, reservation = self.profile, self.machine(worker), self.config.reservation
-        if profile is None or machine is None or self.leaves_static(worker):
+        if profile is None or machine is None:
             return {}
-        for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
-            detail = f": {problem.message}" if profile.is_public(problem) else "; `shoot-admission check` names it"
-            self.warnings.append(f"{profile.ref}: skipped an unreadable override{detail}")
-
+        self.warn_of_skipped_overrides()
         disk = kubelet_disk(worker)
-        formula: FormulaName = "static" if _is_small(reservation, profile, machine) else reservation.formula
-        terms = reserve(formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), disk))
+        terms = reserve(reservation.formula, Node(machine.cpu_milli, machine.memory, max(pods, 0), disk))
         wanted = {key: Wanted(term.value, Source.FORMULA, term.arithmetic) for key, term in terms.items()}
         for key, override in profile.overrides_for(machine).items():
             if key == EPHEMERAL_STORAGE and disk and (storage := override.values[key]).value >= disk:
@@ -94,8 +90,15 @@ class Sizer:
                 wanted[MEMORY] = floor
         return wanted
 
-    def leaves_static(self, worker: Worker) -> bool:
-        return leaves_static(self.config.reservation, self.profile, self.machine(worker))
+    def warn_of_skipped_overrides(self) -> None:
+        if (profile := self.profile) is None:
+            return
+        for problem in profile.problems[:_MAX_OVERRIDE_WARNINGS]:
+            detail = f": {problem.message}" if profile.is_public(problem) else "; `shoot-admission check` names it"
+            self.warnings.append(f"{profile.ref}: skipped an unreadable override{detail}")
+
+    def static_keys(self, worker: Worker) -> Keys:
+        return static_keys(self.config.reservation, self.profile, self.machine(worker))
 
     def skips_an_override(self, worker: Worker) -> bool:
         return self.profile is not None and self.profile.skips_an_override_for(worker.machine.type)
@@ -125,11 +128,11 @@ def holds_floor(config: Config, shoot: Shoot, today: date) -> bool:
     )
 
 
-def leaves_static(reservation: ReservationConfig, profile: Profile | None, machine: MachineType | None) -> bool:
-    """Whether `staticBelow` keeps us from reserving anything on that machine type. An override still applies."""
-    if profile is None or machine is None:
-        return False
-    return _is_small(reservation, profile, machine) and not profile.overrides_for(machine)
+def static_keys(reservation: ReservationConfig, profile: Profile | None, machine: MachineType | None) -> Keys:
+    """Those that `staticBelow` keeps us from computing for that machine type: all that no override sets."""
+    if profile is None or machine is None or not _is_small(reservation, profile, machine):
+        return NO_KEYS
+    return RESERVED.difference(profile.overrides_for(machine))
 
 
 def _is_small(reservation: ReservationConfig, profile: Profile, machine: MachineType) -> bool:

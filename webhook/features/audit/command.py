@@ -23,6 +23,7 @@ from webhook.fleet.prices import PriceList
 from webhook.inputs.files import MAX_FLEET_BYTES
 from webhook.inputs.manifests import Manifests
 from webhook.inputs.prices import load_prices
+from webhook.inputs.progress import progress_bar
 from webhook.inputs.sources import Sources, Where
 from webhook.model.errors import InputError
 from webhook.model.shoot import Shoot
@@ -79,13 +80,15 @@ def command(
         Sources(where, manifests.profiles(), over_cluster=not files, reads_shoots=live) as sources,
     ):
         if files:
-            shoots = _in_files(manifests, files)
+            shoots: Iterable[Shoot] = _in_files(manifests, files)
+            if live:
+                shoots = sources.enter_context(progress_bar()).track(shoots, description="Shoots")
         else:
             gate = f"--fail-on {fail_on}" if fail_on else ""
             summary.namespace = sources.garden.listable(choice.namespace, needed_by=gate)
             shoots = sources.garden.shoots(summary.namespace, choice.selector)
         auditor = Auditor(sources.load_config(), price_list, datetime.now(UTC).date())
-        chosen = _until_an_error(_chosen(shoots, choice, sources, auditor), manifests.errors)
+        chosen = _until_an_error(_chosen(shoots, choice, sources, auditor, manifests.errors), manifests.errors)
         if workload:
             seen = _with_the_workload(chosen, workload, manifests)
         else:
@@ -105,10 +108,18 @@ def _in_files(manifests: Manifests, files: tuple[str, ...]) -> Iterator[Shoot]:
         raise InputError(f"no Shoot in {', '.join(files)}")
 
 
-def _chosen(shoots: Iterable[Shoot], choice: Choice, sources: Sources, auditor: Auditor) -> Iterator[Stored]:
+def _chosen(
+    shoots: Iterable[Shoot], choice: Choice, sources: Sources, auditor: Auditor, errors: list[InputError]
+) -> Iterator[Stored]:
+    """A project's profile that cannot be read costs only its own Shoots."""
     for shoot in shoots:
         if choice.includes(shoot, lifecycle := Lifecycle.of(shoot)):
-            yield auditor.examine(shoot, sources.profile(shoot.profile_ref), lifecycle)
+            try:
+                profile = sources.profile(shoot.profile_ref)
+            except InputError as error:
+                errors.append(error)
+                profile = None
+            yield auditor.examine(shoot, profile, lifecycle)
 
 
 def _until_an_error(chosen: Iterator[Stored], errors: list[InputError]) -> Iterator[Stored]:

@@ -26,7 +26,7 @@ from webhook.fleet.adoption import (
 from webhook.fleet.capacity import Span, weighted_nodes
 from webhook.fleet.impact.loss import Forecast, Impact
 from webhook.fleet.impact.refresh import impact_of, roll_of
-from webhook.fleet.impact.sites import Roll
+from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.prices import PriceList
 from webhook.gardener.effects import Effect

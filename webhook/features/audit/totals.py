@@ -52,6 +52,7 @@ class Totals:
     held_pools: int = 0
     refreshed_pools: int = 0
     estimated: int = 0
+    unknown_machines: int = 0
     stranded: int = 0
     missing_memory: int = 0
     adoption: Counter[Adoption] = field(default_factory=Counter)
@@ -83,10 +84,11 @@ class Totals:
             self.pools += 1
             self.adoption[pool.adoption] += 1
             self.static_pools += pool.on_static_default
+            self.unknown_machines += pool.machine is None
             self.held_pools += bool(pool.hold)
             self.may_freeze += pool.may_freeze(min_change) and not each.hibernated
         self.outstanding += len(outstanding)
-        impacts = [impact for name, impact in each.impacts.items() if name in outstanding]
+        impacts = [impact for name, impact in each.impacts.items() if name in outstanding or impact.leaves_pods_pending]
         self.estimated += sum(impact.is_estimate for impact in impacts)
         self.risks.update(risk for impact in impacts for risk in impact.risks)
         self.stranded += len({name for impact in impacts for name in impact.stranded})
@@ -149,7 +151,7 @@ class Summary:
         shoot, pool, impact = named
         if pool.may_freeze(self.min_change) and not shoot.hibernated:
             self.freezing.add(pool.shortfall, named)
-        if not pool.is_outstanding(self.min_change):
+        if not (pool.is_outstanding(self.min_change) or impact.leaves_pods_pending):
             return
         if impact.memory_lost_percent > 0:
             self.losing.add((impact.memory_lost_percent, impact.extra_nodes.maximum), named)

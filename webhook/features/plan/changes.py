@@ -71,6 +71,11 @@ class PoolChange(NamedTuple):
     after: PoolState | None
     impact: Impact | None = None
 
+    @property
+    def is_estimate(self) -> bool:
+        """What it has for pods."""
+        return self.impact is None or self.impact.is_estimate
+
 
 class ShootChange(NamedTuple):
     action: ShootAction

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from webhook.features.plan.changes import PoolAction, PoolChange, ShootAction, ShootChange, absence_of, change_of
 from webhook.fleet.capacity import Span
+from webhook.fleet.impact.loss import Risk
 from webhook.fleet.preview import Preview
 from webhook.fleet.prices import PriceList
 from webhook.fleet.result import Result
@@ -69,7 +70,7 @@ class Plan:
         self._prices, self.priced, self._with_pods = prices, bool(prices), with_pods
         self._pods_are_of = ""
         self.stranded: set[str] = set()
-        self.has_figures = False
+        self.has_estimates, self.crowded = False, 0
         self.shoots: Counter[str] = Counter()
         self.pools: Counter[PoolAction] = Counter()
         self.notes: Counter[str] = Counter()
@@ -104,7 +105,8 @@ class Plan:
         self.denied_profiles += entry.denied and entry.change is None
         self.disrupts |= entry.disrupts
         self.notes.update(entry.notes)
-        self.has_figures |= bool(entry.touched_pools)
+        self.has_estimates |= any(each.is_estimate for each in entry.touched_pools)
+        self.crowded += sum(Risk.BEYOND_MAXIMUM in each.impact.risks for each in entry.pools if each.impact)
         self.stranded.update(name for each in entry.pools if each.impact for name in each.impact.stranded)
         for pool in () if entry.denied else entry.pools:
             self.pools[pool.action] += 1

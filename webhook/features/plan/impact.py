@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from webhook.admission.sizing.allocatable import Allocatable, allocatable
+from webhook.admission.sizing.allocatable import allocatable
 from webhook.admission.submission import Submission
-from webhook.features.plan.changes import HourlyPrice, PoolAction, ShootChange
+from webhook.features.plan.changes import HourlyPrice, PoolAction, PoolChange, ShootChange
 from webhook.fleet.capacity import Span
 from webhook.fleet.impact.forecast import forecast
 from webhook.fleet.impact.loss import Forecast, Impact, impact_on
-from webhook.fleet.impact.sites import Roll
+from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.pods.shapes import shapes_of
 from webhook.fleet.pods.workloads import Workloads
 from webhook.fleet.preview import Preview
@@ -27,8 +27,18 @@ def with_impact(change: ShootChange, preview: Preview, workloads: Workloads, pri
             impacts[name] = max(impact, impacts.get(name, impact), key=lambda each: each.gravity)
     touched = {each.name for each in change.pools if each.action is not PoolAction.KEEP}
     shown = {name: each for name, each in impacts.items() if name in touched or each.risks}
-    pools = [each._replace(impact=shown.get(each.name)) for each in change.pools]
+    pools = [_with(shown.get(each.name), each) for each in change.pools]
     return change._replace(pools=pools, notes=list(dict.fromkeys(notes)))
+
+
+def _with(impact: Impact | None, pool: PoolChange) -> PoolChange:
+    """And with the figures that it rests on."""
+    if impact and impact.measured and pool.before and pool.after:
+        before, after = impact.measured
+        pool = pool._replace(
+            before=pool.before._replace(allocatable=before), after=pool.after._replace(allocatable=after)
+        )
+    return pool._replace(impact=impact)
 
 
 def _roll(submission: Submission) -> Roll:
@@ -44,4 +54,4 @@ def _impacts(roll: Roll, seen: Forecast, price: HourlyPrice) -> Iterator[tuple[s
             estimated, size = (before, allocatable(shape.machine, shape.kubelet)), Span(shape.minimum, shape.maximum)
             yield name, impact_on(name, estimated, size, price(roll.region, shape.machine.name), seen)
         else:
-            yield name, impact_on(name, (before, Allocatable(0, 0)), Span(), None, seen)
+            yield name, impact_on(name, (before, before), Span(), None, seen)

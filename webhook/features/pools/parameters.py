@@ -55,10 +55,10 @@ class Parameters(Sizing):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_pools_lost_to_a_typo(cls, data: Any) -> Any:
+    def _nothing_lost_to_a_typo(cls, data: Any) -> Any:
         """Other parameters, such as the region, are none of our business and are ignored."""
-        meant = "additionalWorkerNodePools"
+        ours = ("additionalWorkerNodePools", "machineType", "autoScalerMin", "autoScalerMax")
         for key in data if isinstance(data, dict) else ():
-            if key != meant and Names([meant]).closest(key):
+            if key not in ours and (meant := Names(ours).closest(key)):
                 raise ValueError(f"unknown key {quote(key)}; did you mean {quote(meant)}?")
         return data

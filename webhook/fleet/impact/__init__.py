@@ -2,7 +2,7 @@
 
 loss.py        the impact on one pool, and its risks
 refresh.py     that of a refresh
-sites.py       each pool in each zone, before and after, from the real nodes where there are any
+subpools.py    each pool in each zone, before and after, from the real nodes where there are any
 forecast.py    which pods fit nowhere afterwards
 rehearsal.py   whether the others all find a node, within the pools' maximums
 """

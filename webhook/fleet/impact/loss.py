@@ -55,7 +55,16 @@ class Impact(NamedTuple):
     extra_monthly_cost: Span | None
     risks: Sequence[Risk]
     stranded: Sequence[str]
-    is_estimate: bool
+    measured: tuple[Allocatable, Allocatable] | None
+    """What a real node has for pods, before and after."""
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.measured is None
+
+    @property
+    def leaves_pods_pending(self) -> bool:
+        return Risk.POD_TOO_LARGE in self.risks or Risk.BEYOND_MAXIMUM in self.risks
 
     @property
     def gravity(self) -> tuple[int, list[bool], float]:
@@ -76,7 +85,7 @@ class Impact(NamedTuple):
         }
 
 
-NO_IMPACT = Impact(0, Span(), None, (), (), True)
+NO_IMPACT = Impact(0, Span(), None, (), (), None)
 
 
 def impact_on(
@@ -88,7 +97,7 @@ def impact_on(
     cost = None if hourly_price is None else Span(*(round(each * hourly_price * HOURS_A_MONTH, 2) for each in extra))
     of_its_size = _risks_of(size) if after.memory < before.memory else []
     risks, stranded = [*forecast.risks.get(pool, ()), *of_its_size], forecast.stranded.get(pool, ())
-    return Impact(percent_lost(before, after), extra, cost, risks, stranded, pool not in forecast.measured)
+    return Impact(percent_lost(before, after), extra, cost, risks, stranded, forecast.measured.get(pool))
 
 
 def _nodes_to_make_up(nodes: int, before: int, after: int) -> int:

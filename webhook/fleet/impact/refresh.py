@@ -6,7 +6,7 @@ from webhook.admission.sizing.allocatable import allocatable
 from webhook.fleet.adoption import Change, PoolStanding
 from webhook.fleet.capacity import Span
 from webhook.fleet.impact.loss import Forecast, Impact, impact_on
-from webhook.fleet.impact.sites import Roll
+from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.pods.shapes import shapes_of
 from webhook.gardener.nodes import daemons_of
 from webhook.model.profile import Profile

@@ -9,7 +9,7 @@ from itertools import groupby
 from random import Random
 from typing import NamedTuple
 
-from webhook.fleet.impact.sites import Place, Site, Sites
+from webhook.fleet.impact.subpools import Place, Subpool, Subpools
 from webhook.fleet.pods.demand import Demand, Resources
 from webhook.fleet.pods.packing import dealt_out, largest_share
 from webhook.fleet.pods.scheduler import SCORINGS, Node, NodeGroup, Scoring, schedule
@@ -27,27 +27,29 @@ class Pods:
     count: int
     node: str = ""
     home: Place | None = None
+    is_tied: bool = False
+    """They select a label that something else gives to the nodes, so we cannot tell which pool they mean."""
 
 
 class _Share(NamedTuple):
-    """Some of those pods, and the sites that they fit on, their own first."""
+    """Some of those pods, and the subpools that they fit on, their own first."""
 
     pods: Pods
     number: int
-    sites: Sequence[Site]
+    subpools: Sequence[Subpool]
 
 
 class Rehearsal:
     def __init__(
-        self, sites: Sites, emptied: set[Place], staying: Sequence[Pods], usable: Mapping[Pods, Sequence[Site]]
+        self, subpools: Subpools, emptied: set[Place], staying: Sequence[Pods], usable: Mapping[Pods, Sequence[Subpool]]
     ) -> None:
-        """`usable` has the pods that need a node, each with the sites that it fits on, its own first."""
-        self._sites, self._emptied, self._staying = sites, emptied, staying
+        """`usable` has the pods that need a node, each with the subpools that it fits on, its own first."""
+        self._subpools, self._emptied, self._staying = subpools, emptied, staying
         self._listed = [share for pods, found in usable.items() for share in _by_zone(pods, found)]
 
     def pending(self) -> set[Pods]:
         """Those that find no node in one of the orders."""
-        room = Resources.combined(max, (each.room for each in self._sites.values()))
+        room = Resources.combined(max, (each.room for each in self._subpools.values()))
         smallest_first = sorted(self._listed, key=lambda each: largest_share(each.pods.demand.each, room))
         pending: set[Pods] = set()
         for scoring in _scorings(sum(each.number for each in self._listed)):
@@ -59,49 +61,54 @@ class Rehearsal:
 
     def _node_by_node(self, order: Sequence[_Share], scoring: Scoring) -> Iterator[Pods]:
         """As in a roll: a new node comes, and an old one is drained."""
-        nodes = self._nodes(scoring, lambda site: 0 if site.nodes else site.minimum)
+        nodes = self._nodes(scoring, lambda subpool: 0 if subpool.nodes else subpool.minimum)
         by_node = sorted(order, key=lambda each: (not each.pods.node, each.pods.node))
         for (_, home), shares in groupby(by_node, key=lambda each: (each.pods.node, each.pods.home)):
-            if home and home in self._sites:
-                nodes.grow(self._sites[home])
+            if home and home in self._subpools:
+                nodes.grow(self._subpools[home])
             yield from nodes.start(shares)
 
     def _all_at_once(self, order: Sequence[_Share], scoring: Scoring) -> Iterator[Pods]:
         """As with a large surge, or after a hibernation."""
-        return self._nodes(scoring, lambda site: min(max(len(site.nodes), site.minimum), site.maximum)).start(order)
+        return self._nodes(
+            scoring, lambda subpool: min(max(len(subpool.nodes), subpool.minimum), subpool.maximum)
+        ).start(order)
 
-    def _nodes(self, scoring: Scoring, new_ones: Callable[[Site], int]) -> "_Nodes":
-        groups: dict[Site, NodeGroup] = {}
+    def _nodes(self, scoring: Scoring, new_ones: Callable[[Subpool], int]) -> "_Nodes":
+        groups: dict[Subpool, NodeGroup] = {}
         kept: dict[str, tuple[NodeGroup, Node]] = {}
-        for place, site in self._sites.items():
-            size = new_ones(site) if place in self._emptied else len(site.nodes) or site.minimum
-            groups[site] = group = NodeGroup(site.room, place.zone, size)
-            kept |= {real.name: (group, node) for real, node in zip(site.nodes, group.nodes, strict=False)}
+        for place, subpool in self._subpools.items():
+            size = new_ones(subpool) if place in self._emptied else len(subpool.nodes) or subpool.minimum
+            groups[subpool] = group = NodeGroup(subpool.room, place.zone, size)
+            kept |= {real.name: (group, node) for real, node in zip(subpool.nodes, group.nodes, strict=False)}
         for pods in self._staying:
             group, node = kept[pods.node]
             group.put(pods.demand, node, pods.count)
+        for place, subpool in self._subpools.items():
+            for name in () if place in self._emptied else subpool.closed_nodes:
+                kept[name][1].close()
         return _Nodes(groups, scoring)
 
 
 class _Nodes(NamedTuple):
-    groups: Mapping[Site, NodeGroup]
+    groups: Mapping[Subpool, NodeGroup]
     scoring: Scoring
 
-    def grow(self, site: Site) -> bool:
-        return len(self.groups[site].nodes) < site.maximum and bool(self.groups[site].grow())
+    def grow(self, subpool: Subpool) -> bool:
+        return len(self.groups[subpool].nodes) < subpool.maximum and bool(self.groups[subpool].grow())
 
     def start(self, shares: Iterable[_Share]) -> Iterator[Pods]:
         """Yields those that stay pending. The autoscaler is slow, so all have had their turn before it adds a node."""
         for share in [left for each in shares if (left := self._scheduled(each)).number]:
             left = self._scheduled(share)
-            while left.number and (site := next(filter(self.grow, left.sites), None)):
-                left = left._replace(number=self._scheduled(left._replace(sites=[site])).number)
+            while left.number and (subpool := next(filter(self.grow, left.subpools), None)):
+                left = left._replace(number=self._scheduled(left._replace(subpools=[subpool])).number)
             if left.number:
                 yield left.pods
 
     def _scheduled(self, share: _Share) -> _Share:
         """Returns the rest."""
-        placed = schedule(share.pods.demand, share.number, map(self.groups.__getitem__, share.sites), self.scoring)
+        placed = schedule(share.pods.demand, share.number, map(self.groups.__getitem__, share.subpools), self.scoring)
         return share._replace(number=share.number - len(placed))
 
 
@@ -115,8 +122,11 @@ def _scorings(pods: int) -> list[Scoring]:
     return [*SCORINGS, *[by_chance] * min(_PODS_BY_CHANCE // max(pods, 1), _MOST_BY_CHANCE)]
 
 
-def _by_zone(pods: Pods, sites: Sequence[Site]) -> list[_Share]:
+def _by_zone(pods: Pods, subpools: Sequence[Subpool]) -> list[_Share]:
     if pods.home or pods.demand.zones == 1:
-        return [_Share(pods, pods.count, sites)]
-    batches = dealt_out(pods.demand, pods.count, list(dict.fromkeys(each.place.zone for each in sites)))
-    return [_Share(pods, each.pods, [site for site in sites if site.place.zone == each.zone]) for each in batches]
+        return [_Share(pods, pods.count, subpools)]
+    batches = dealt_out(pods.demand, pods.count, list(dict.fromkeys(each.place.zone for each in subpools)))
+    return [
+        _Share(pods, each.pods, [subpool for subpool in subpools if subpool.place.zone == each.zone])
+        for each in batches
+    ]

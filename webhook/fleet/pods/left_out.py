@@ -23,19 +23,22 @@ class LeftOut:
         value = document.value
         if not kind and _has_any(value, _SIGNS_OF_PODS):
             raise document.locate(InputError("is required", field="kind"))
-        group = str(value.get("apiVersion", "")).rpartition("/")[0]
-        is_custom = "." in group and not (group.endswith(".k8s.io") and not group.endswith("x-k8s.io"))
-        if kind != "CustomResourceDefinition" and _has_any(
-            value.get("spec"), _SIGNS_IN_A_CUSTOM_RESOURCE if is_custom else _SIGNS_OF_PODS
-        ):
+        signs = _SIGNS_IN_A_CUSTOM_RESOURCE if is_custom(document) else _SIGNS_OF_PODS
+        if kind != "CustomResourceDefinition" and _has_any(value.get("spec"), signs):
             self.suspects.append(shorten(f"{kind} {dig(value, 'metadata', 'name')}", 200))
-        elif is_custom or not kind:
+        elif is_custom(document) or not kind:
             self._others[kind or "without a kind"] += 1
 
     @property
     def notes(self) -> list[str]:
         kinds = [f"{number} {kind}" for kind, number in self._others.most_common()]
         return [f"taken to make no pods: {listing(kinds, 20)}"] if kinds else []
+
+
+def is_custom(document: Document) -> bool:
+    """By its API group, since others have a kind `Job` too."""
+    group = str(document.value.get("apiVersion", "")).rpartition("/")[0]
+    return "." in group and not group.endswith(".k8s.io")
 
 
 def _has_any(value: Any, keys: frozenset[str]) -> bool:

@@ -12,8 +12,7 @@ from webhook.model.base import Model, QuantityField
 from webhook.model.errors import InputError
 from webhook.model.markup.documents import Document
 
-_PASSING = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.gardener.cloud/", "ToBeDeletedBy")
-"""Taints that say what a node is going through, and that a new one does not keep."""
+_CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 
 
 class _Taint(Model):
@@ -24,6 +23,7 @@ class _Taint(Model):
 
 class _Spec(Model):
     taints: tuple[_Taint, ...] = ()
+    unschedulable: bool = False
 
 
 class _Status(Model):
@@ -61,7 +61,10 @@ def read_node(document: Document) -> RealNode:
         node.metadata.name,
         labels | dict.fromkeys(resource_labels(name for name, size in allocatable.items() if size.nanos), ""),
         frozenset(
-            Taint(each.key, each.value, each.effect) for each in node.spec.taints if not each.key.startswith(_PASSING)
+            (
+                *(Taint(each.key, each.value, each.effect) for each in node.spec.taints),
+                *[_CORDON] * node.spec.unschedulable,
+            )
         ),
         amounts(capacity).minus(Resources(memory=huge_pages)),
         amounts(allocatable),

@@ -38,6 +38,9 @@ class Node:
         for mark in demand.marks:
             self.marks[mark] += pods
 
+    def close(self) -> None:
+        self.free[Resources._fields.index("pods")] = 0
+
     def shares_with(self, cpu: int, memory: int) -> tuple[float, float]:
         """Of its CPU and its memory, what is taken with that much more."""
         free, room = self.free, self.room

@@ -9,7 +9,7 @@ from pydantic import Field, StrictInt
 from webhook.fleet.pods import volumes
 from webhook.fleet.pods.apart import Described, keep_off_each_others_nodes, spread_over_zones
 from webhook.fleet.pods.demand import MAX_PODS, Demand, Instance, Placement, Resources
-from webhook.fleet.pods.left_out import LeftOut
+from webhook.fleet.pods.left_out import LeftOut, is_custom
 from webhook.fleet.pods.limits import LimitRanges
 from webhook.fleet.pods.nodes import RealNode, read_node
 from webhook.fleet.pods.objects import Metadata, Object, Reference
@@ -86,7 +86,9 @@ class Workloads:
         return len(self._found)
 
     def read(self, kind: str, document: Document) -> None:
-        if kind in _TEMPLATES:
+        if is_custom(document):
+            self.left_out.add(kind, document)
+        elif kind in _TEMPLATES:
             self._read_workload(kind, document)
         elif kind == "HorizontalPodAutoscaler":
             autoscaler = _Autoscaler.read_at(_at(document, "spec"))
@@ -162,7 +164,7 @@ class Workloads:
         fewest, most = Counter(bound[:minimum]), Counter(bound)
         fewest[replica(maximum)] += max(minimum - len(bound), 0)
         most[replica(maximum)] += maximum - len(bound)
-        yield from ((each, fewest[each], number) for each, number in most.items() if number)
+        yield from ((each, fewest[each], number) for each, number in most.items() if number or not maximum)
 
     def _with_claims(self, pods: _Likeness, claims: dict[str, Any]) -> _Likeness:
         """Each claim with its template, if it has one."""

@@ -10,7 +10,7 @@ from webhook.cli.terminal import Styled, money, say, span_text, table
 from webhook.features.audit.output.details import lines_of, memory_moved, title_of
 from webhook.features.audit.output.wording import remarks
 from webhook.features.audit.shoot import ShootAudit
-from webhook.features.audit.totals import WORST, Named, Summary, Totals, Worst
+from webhook.features.audit.totals import WORST, Cost, Named, Summary, Totals, Worst
 from webhook.fleet.adoption import Adoption
 from webhook.fleet.impact.loss import Risk
 from webhook.model.errors import InputError
@@ -69,7 +69,7 @@ def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
 def say_dependent(summary: Summary, err: bool) -> None:
     if summary.dependent:
         say(err=err)
-        say(Styled("These Shoots depend on the webhook", bold=True), err=err)
+        say(Styled("These Shoots depend on the webhook", bold=True), "; `rollout --withdraw` ends that", err=err)
     for title, is_held in summary.dependent:
         say(f"  {title}{' (it has a hold)' if is_held else ''}", err=err)
 
@@ -87,12 +87,11 @@ def _say_totals(summary: Summary) -> None:
 def _totals(summary: Summary) -> Iterator[tuple[str, str]]:
     fleet, cost = summary.fleet, summary.fleet.cost
     verb, memory = memory_moved(cost.memory)
-    yield "at risk of freezing", count(fleet.may_freeze, "pool")
+    yield "at risk of freezing", f"{count(fleet.may_freeze, 'pool')}, by what this configuration would reserve"
     yield "memory that changes hands", f"{memory} {'back to' if verb == 'frees' else 'from'} pods"
     yield "nodes to replace", span_text(cost.nodes_replaced)
     yield "extra nodes", span_text(cost.extra_nodes)
-    unpriced = f", without {count(cost.unpriced, 'pool')} that the price list lacks" if cost.unpriced else ""
-    yield "extra cost a month", money(cost.monthly) + unpriced if summary.priced else "give --prices"
+    yield "extra cost a month", _monthly(cost) if summary.priced else "give --prices"
     yield "pools by risk", _tally({risk: fleet.risks[risk] for risk in Risk})
     yield "pools by adoption", _tally({each: fleet.adoption[each] for each in Adoption}) + f"; {fleet.held_pools} held"
     findings = {f"{rule} ({action})": number for (rule, action), number in summary.findings.most_common()}
@@ -100,6 +99,13 @@ def _totals(summary: Summary) -> Iterator[tuple[str, str]]:
     of_shoots = f"{fleet.denied} with a deny finding, {fleet.hibernated} hibernated"
     yield "Shoots", f"{of_shoots}, {fleet.dependent} that depend on the webhook"
     yield "weighted nodes", span_text(fleet.weighted_nodes)
+
+
+def _monthly(cost: Cost) -> str:
+    lack = f"{count(cost.unpriced, 'pool')} for whose machine type and region there is no price"
+    if cost.unpriced and not any(cost.monthly):
+        return f"unknown: {lack}"
+    return money(cost.monthly) + (f", without {lack}" if cost.unpriced else "")
 
 
 def _tally(numbers: Mapping[str, int]) -> str:

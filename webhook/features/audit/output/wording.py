@@ -10,6 +10,7 @@ _NEED_OPTION = (
     "a client has sent Gardener's static 1Gi, so it counts as the user's; "
     "reservation.replaceGardenerDefault: true computes in its place, also where a user meant it"
 )
+_UNKNOWN_MACHINE = "the profile or the machine type is unknown, so the totals lack their memory, nodes and risks"
 _WITHOUT_PODS = "no pods were looked at, so none is known to fit; add --live, or --workload for one Shoot"
 
 
@@ -23,6 +24,7 @@ def remarks(summary: Summary) -> list[str]:
     holds = {
         f"this is only the namespace {summary.namespace}": summary.namespace,
         _WITHOUT_PODS: summary.losing.count and not summary.sees_pods,
+        f"{count(fleet.unknown_machines, 'pool')}: {_UNKNOWN_MACHINE}": fleet.unknown_machines,
         f"{count(fleet.estimated, 'pool')}: {ESTIMATE}": fleet.estimated,
         **{f"{count(number, 'Shoot')}: {text}": number for text, number in numbers.items()},
     }

@@ -64,7 +64,7 @@ def _pool_json(pool: PoolChange) -> dict[str, Any]:
         "machineType": both(lambda each: each.machine_type),
         "nodes": both(lambda each: each.nodes._asdict()),
         "allocatable": both(lambda each: each.allocatable and each.allocatable.to_json()),
-        "allocatableIsEstimate": True,
+        "allocatableIsEstimate": pool.is_estimate,
         "monthlyCost": both(lambda each: each.monthly_cost and each.monthly_cost._asdict()),
         "impact": pool.impact and pool.impact.to_json(),
     }

@@ -22,6 +22,7 @@ def total_of(plan: Plan) -> str:
     total = f"Plan: Shoots: {', '.join(shoots) or 'none'}{denied}. Pools: {', '.join(pools) or nothing}."
     total += f" Profiles: {plan.denied_profiles} denied." if plan.denied_profiles else ""
     total += f" Stranded: {count(len(plan.stranded), 'pod')}." if plan.stranded else ""
+    total += f" Beyond their maximum: {count(plan.crowded, 'pool')}." if plan.crowded else ""
     unpriced = f", without {count(plan.unpriced, 'unpriced pool')}" if plan.unpriced else ""
     return total + f" A month: {from_to(*map(money, plan.cost.values()))}{unpriced}." * plan.priced
 
@@ -31,7 +32,7 @@ def remarks_of(plan: Plan) -> list[str]:
     remarks += ["--workload was not used, since no stored Shoot gets a change that is allowed"] * (
         plan.has_judged_pods is False
     )
-    return remarks + [ESTIMATE] * plan.has_figures
+    return remarks + [ESTIMATE] * plan.has_estimates
 
 
 def reasons_of(pool: PoolChange) -> list[str]:

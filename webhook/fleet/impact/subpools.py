@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from webhook.admission.sizing.allocatable import allocatable, allocatable_storage
+from webhook.admission.sizing.allocatable import allocatable, allocatable_storage, estimated_capacity
 from webhook.fleet.families import is_nvidia
 from webhook.fleet.pods.daemons import daemons_among, with_gardeners
 from webhook.fleet.pods.demand import ANY_STORAGE, Demand, Placement, Resources, Taint
@@ -15,6 +16,9 @@ from webhook.gardener.defaults import max_pods
 from webhook.gardener.nodes import ZONE, Daemon, node_labels, zone_label
 from webhook.gardener.pools import deal
 from webhook.model.profile import MachineType
+
+_PASSING = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.gardener.cloud/", "ToBeDeletedBy")
+"""Taints that say what a node is going through, and that a new one does not keep."""
 
 
 class Roll(NamedTuple):
@@ -32,7 +36,9 @@ class Place(NamedTuple):
 
 
 @dataclass(eq=False)
-class Site:
+class Subpool:
+    """One pool's nodes in one zone."""
+
     place: Place
     machine: MachineType
     labels: Mapping[str, str]
@@ -50,20 +56,33 @@ class Site:
     def room(self) -> Resources:
         return self.allocatable.minus(self.daemons)
 
+    @property
+    def most_room(self) -> Resources:
+        """Where it is an estimate, a real node may have all of its nominal memory."""
+        nominal = self.machine.memory
+        return (
+            self.room if self.is_measured else self.room.plus(Resources(memory=nominal - estimated_capacity(nominal)))
+        )
+
+    @cached_property
+    def closed_nodes(self) -> set[str]:
+        """Those that are cordoned, or have a taint of their own. They keep their pods, and get no others."""
+        return {each.name for each in self.nodes if not Placement().tolerates(each.taints - self.taints)}
+
     def admits(self, demand: Demand) -> bool:
         placement = demand.placement
         if placement not in self._admits:
             self._admits[placement] = placement.tolerates(self.taints) and placement.selects(self.labels)
         return self._admits[placement] and (demand.nvidia is None or is_nvidia(self.machine) in (None, demand.nvidia))
 
-    def is_worse_than(self, before: "Site") -> bool:
+    def is_worse_than(self, before: "Subpool") -> bool:
         """Whether the pods that it has may not all stay or come back."""
         loses_nodes = self.maximum < min(before.maximum, len(self.nodes) or before.maximum)
         is_another = (self.labels, self.taints) != (before.labels, before.taints)
         return loses_nodes or is_another or not before.room.within(self.room)
 
 
-Sites: TypeAlias = Mapping[Place, Site]
+Subpools: TypeAlias = Mapping[Place, Subpool]
 
 
 class Cluster:
@@ -89,15 +108,15 @@ class Cluster:
         gardeners = () if is_dump else roll.gardeners_daemons
         self._daemons = with_gardeners(daemons_among(demands), gardeners)
         self._to_come = with_gardeners(daemons_among(each for each in demands if each.name not in running), gardeners)
-        self.before, self.after = self._sites(roll.before), self._sites(roll.after)
+        self.before, self.after = self._subpools(roll.before), self._subpools(roll.after)
 
     def _zone_of(self, node: RealNode, index: int) -> str:
         zones = self._roll.before[node.pool].zones
         named = (each for each in zones if node.labels.get(ZONE) in (each, zone_label(self._roll.region, each)))
         return next(named, zones[index % len(zones)])
 
-    def _sites(self, shapes: Mapping[str, Shape]) -> Sites:
-        sites = {}
+    def _subpools(self, shapes: Mapping[str, Shape]) -> Subpools:
+        subpools = {}
         for pool, shape in shapes.items():
             sizes = (deal(size, len(shape.zones)) for size in (shape.minimum, shape.maximum))
             measured = self._measured(pool, shape)
@@ -106,9 +125,9 @@ class Cluster:
                 nodes = [each for each in self._nodes.get(pool, ()) if self.places[each.name] == place]
                 labels, taints = self._labels_and_taints(place, shape, nodes or self._nodes.get(pool, ()))
                 room = measured or shape.allocatable
-                site = Site(place, shape.machine, labels, taints, room, bool(measured), nodes, minimum, maximum)
-                site.daemons, sites[place] = self._daemons_on(site), site
-        return sites
+                subpool = Subpool(place, shape.machine, labels, taints, room, bool(measured), nodes, minimum, maximum)
+                subpool.daemons, subpools[place] = self._daemons_on(subpool), subpool
+        return subpools
 
     def _labels_and_taints(
         self, place: Place, shape: Shape, nodes: Sequence[RealNode]
@@ -119,7 +138,8 @@ class Cluster:
             return labels, shape.taints
         was = self._roll.before[place.pool]
         shared = set(nodes[0].labels.items()).intersection(*(each.labels.items() for each in nodes))
-        taints = nodes[0].taints.intersection(*(each.taints for each in nodes)) - was.taints
+        of_all = nodes[0].taints.intersection(*(each.taints for each in nodes)) - was.taints
+        taints = {each for each in of_all if not each.key.startswith(_PASSING)}
         return {key: value for key, value in shared if key not in was.labels} | labels, shape.taints | taints
 
     def _measured(self, pool: str, shape: Shape) -> Resources | None:
@@ -141,10 +161,10 @@ class Cluster:
     def _reporting(self, pools: Iterable[str]) -> list[RealNode]:
         return [node for pool in pools for node in self._nodes.get(pool, ()) if node.allocatable.memory]
 
-    def _daemons_on(self, site: Site) -> Resources:
+    def _daemons_on(self, subpool: Subpool) -> Resources:
         """A running pod of a DaemonSet no longer shows its affinity, so the pool's own nodes know best."""
-        real = [self._on_node[each.name] for each in self._nodes.get(site.place.pool, ())]
-        expected = [each.each for each in (self._to_come if real else self._daemons) if site.admits(each)]
+        real = [self._on_node[each.name] for each in self._nodes.get(subpool.place.pool, ())]
+        expected = [each.each for each in (self._to_come if real else self._daemons) if subpool.admits(each)]
         return Resources.combined(sum, [Resources.combined(max, real), *expected])
 
 
