@@ -35,7 +35,7 @@ class ControlPlane(ExitStack):
         self._etcd = f"http://{LOOPBACK}:{free_port()}"
         self.folder, self.port = folder, free_port()
         self.certificates = Certificates(folder / "certificates")
-        self._tls = self.certificates.client()
+        self.tls = self.certificates.client()
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self._token})
 
     def __enter__(self) -> Self:
@@ -46,7 +46,7 @@ class ControlPlane(ExitStack):
                 self._start_gardener(self.gardener)
             else:
                 self.kubectl("apply", "-f", ROOT / "manifests" / "crds")
-                for plural in ("shoots", "cloudprofiles", "namespacedcloudprofiles"):
+                for plural in ("shoots", "cloudprofiles", "namespacedcloudprofiles", "seeds"):
                     self._wait_for(f"{GARDENER}/{plural}")
             self.add_project(NAMESPACE)
         except BaseException:
@@ -131,7 +131,7 @@ class ControlPlane(ExitStack):
 
     def request(self, method: str, path: str, body: Any = None) -> tuple[int, bytes]:
         payload = None if body is None else json.dumps(body).encode()
-        return fetch(self.port, method, path, payload, self.authorization, self._tls)
+        return fetch(self.port, method, path, payload, self.authorization, self.tls)
 
     def register(self, port: int, ca: Path, label: str | None = None, mutating_label: str | None = None) -> None:
         """Apply the shipped webhook configurations, pointed at loopback; for objects with `label`, if one is given."""

@@ -110,9 +110,10 @@ def _show(submit: Submit) -> int:
 
 
 def _roll_out(plane: ControlPlane) -> int:
-    flags = ["rollout", "--max-shoots=2", "--ignore-windows", "--apply"]
+    flags = ["rollout", "--max-shoots=2", "--ignore-windows", "--accept-risk=unknown", "--apply"]
     say()
     say("Three Shoots are older than the webhook. Between the passes, a stand-in for gardenlet reconciles them.")
+    say("They have no nodes or pods to look at, so the rollout is told to accept that.")
     for _ in range(3):
         for shoot in gardenlet.shoots(plane):
             gardenlet.reconcile(plane, shoot)

@@ -70,7 +70,7 @@ rollout:
   # Without this it only previews, and serves the fleet's gauges. With it, it replaces nodes.
   apply: false
   every: 5m
-  # Such as [--max-shoots=10, --purpose=evaluation], or [--withdraw].
+  # Such as [--max-shoots=10, --soak=24h], or [--withdraw].
   args: []
   # With topology runtime: as under `garden`, for this account. With a tokenSecret, the chart does not make the account.
   # As an Extension they are optional: without them, it signs in as the Extension and impersonates this account.
@@ -78,7 +78,8 @@ rollout:
   tokenSecret: ""
   resources:
     requests: {cpu: 50m, memory: 192Mi}
-    limits: {memory: 512Mi}
+    # Half of it is for the process that reads one Shoot's pods.
+    limits: {memory: 1Gi}
 
 vpa:
   enabled: false

@@ -216,6 +216,7 @@ def test_the_rollout_goes_in_and_out_with_only_the_charts_rights(landscape, prog
     plane.kubectl("apply", *where, "-f", "-", stdin=rendered)
     token = plane.kubectl("create", "token", *where, "shoot-admission-rollout").stdout.strip()
     flags = [f"--kubeconfig={plane.write_kubeconfig('rollout', {'token': token})}", f"--config={landscape.config}"]
+    flags += ["--accept-risk=unknown"]
     flags += ["--apply", "--ignore-windows", "--lease-namespace=shoot-admission", "-n", NAMESPACE, "-l", "wave=1"]
 
     for verb, expected in (([], LARGE), (["--withdraw"], None)):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from webhook.admission.ownership.notice import notice
 from webhook.admission.ownership.plan import Plan
 from webhook.admission.ownership.release import release_mark
 from webhook.admission.ownership.update import Update, gated_keys
@@ -80,6 +81,8 @@ def mutate(submission: Submission, config: Config, today: date = date.min) -> Mu
     annotations = {RECORD_ANNOTATION: plan.record_text, RELEASED_ANNOTATION: release_mark(update, plan.pools)}
     operations += set_annotations(shoot, annotations)
     warnings, injections = list(about(update, plan.pools)), _injections(plan)
+    if announced := notice(update, plan.pools):
+        warnings.insert(0, announced)
     if mode is Mode.OFF and gated:
         warnings += _would_write(Update(submission, config, gated, today))
     return Mutation(operations, list(dict.fromkeys(warnings)), injections)

@@ -36,6 +36,11 @@ class ApiError(Exception):
         super().__init__(message)
         self.status, self.body = status, body
 
+    @property
+    def is_unauthorized(self) -> bool:
+        """Gardener's plugins refuse with 403 too."""
+        return self.status == 403 and bool(re.search(rb"cannot \w+ resource", self.body))
+
 
 class Reply(NamedTuple):
     body: bytes

@@ -23,6 +23,10 @@ def shoot_path(namespace: str, name: str) -> str:
     return f"{collection(SHOOT, namespace)}/{name}"
 
 
+def seed_path(name: str) -> str | None:
+    return f"{collection('Seed')}/{name}" if _NAME.fullmatch(name) else None
+
+
 async def fetch_profile(api: Api, ref: ProfileRef) -> bytes | None:
     names = (ref.name, ref.namespace) if ref.kind == NAMESPACED_CLOUD_PROFILE else (ref.name,)
     # The names come from a Shoot, and must not steer the request to another path.

@@ -141,10 +141,10 @@ def due_changes(shoot: Shoot, profile: Profile | None, config: Config, today: da
     if shoot.metadata.deletion_timestamp:
         return Simulation({})
     gated, recorded = gated_keys(config, shoot), shoot.record().pools
-    changes, warnings, _ = simulate(
+    changes, warnings, waiting = simulate(
         shoot, profile, config, today, Requests(Pools([ALL])), gated or RESERVED, as_if_idle=True
     )
-    return Simulation({name: each for name, each in changes.items() if gated or name in recorded}, warnings)
+    return Simulation({name: each for name, each in changes.items() if gated or name in recorded}, warnings, waiting)
 
 
 def standings(

@@ -54,6 +54,7 @@ class _Status(Wire, frozen=True):
     observed_generation: int = 0
     last_operation: Operation = Operation()
     conditions: tuple[Condition, ...] = ()
+    constraints: tuple[Condition, ...] = ()
 
 
 class Lifecycle(Wire, frozen=True):

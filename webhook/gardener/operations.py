@@ -6,6 +6,10 @@ from webhook.model.shoot import Shoot
 
 OPERATION, MAINTENANCE_OPERATION = "gardener.cloud/operation", "maintenance.gardener.cloud/operation"
 """The first acts at once, and the second in the next maintenance window. Gardener then removes them."""
+IGNORE, SKIP_READINESS = "shoot.gardener.cloud/ignore", "shoot.gardener.cloud/skip-readiness"
+EMERGENCY_STOP = "shoot.gardener.cloud/emergency-stop-reconciliations"
+"""On a Seed (`HasShootReconciliationsDisabledAnnotation`)."""
+RECONCILE = "reconcile"
 MAINTAIN, ROLLOUT, ROTATE_ROLLOUT = "maintain", "rollout-workers", "rotate-rollout-workers"
 _ROTATIONS = {"rotate-credentials-start", "rotate-ca-start", "rotate-serviceaccount-key-start"}
 
@@ -15,9 +19,14 @@ def operations(shoot: Shoot, annotation: str = OPERATION) -> set[str]:
     return {each.strip() for each in shoot.metadata.annotations.get(annotation, "").split(";")} - {""}
 
 
+def is_ignored(shoot: Shoot) -> bool:
+    """`ShouldIgnoreShoot`. Outside the namespace `garden` that hangs on gardenlet's configuration."""
+    return shoot.metadata.annotations.get(IGNORE) in ("1", "t", "T", "true", "True", "TRUE")
+
+
 def reconciles_at_once(shoot: Shoot) -> bool:
     """`mustIncreaseGeneration`, also for a Shoot that confines its rollouts. A maintenance ends in `reconcile`."""
-    return any(each.startswith(("reconcile", "rotate-", ROLLOUT, MAINTAIN)) for each in operations(shoot))
+    return any(each.startswith((RECONCILE, "rotate-", ROLLOUT, MAINTAIN)) for each in operations(shoot))
 
 
 def waits_for_window(shoot: Shoot) -> bool:

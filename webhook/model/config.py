@@ -100,6 +100,14 @@ class ReservationConfig(ClosedModel):
     static_below: _Size | None = None
 
 
+class Migration(ClosedModel):
+    not_before: Annotated[date, BeforeValidator(_not_a_number)] | None = None
+    contact: Annotated[str, Field(max_length=200, pattern=r"^[ -~]*$")] = ""
+
+    def is_ahead_of(self, today: date) -> bool:
+        return self.not_before is not None and today < self.not_before
+
+
 class PoolsConfig(ClosedModel):
     infer_ha: StrictBool = Field(default=True, alias="inferHA")
 
@@ -184,6 +192,7 @@ class Section(ClosedModel):
     """What can differ from Shoot to Shoot."""
 
     reservation: ReservationConfig = Field(default_factory=ReservationConfig)
+    migration: Migration = Field(default_factory=Migration)
     pools: PoolsConfig = Field(default_factory=PoolsConfig)
     rules: dict[str, Annotated[Action, _false_means(Action.OFF), _or_off(Action)]] = Field(default_factory=dict)
     max_pods: MaxPodsConfig = Field(default_factory=MaxPodsConfig)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from webhook.admission.mutation import WARNING_PREFIX, Injection
+from webhook.admission.ownership.notice import Notice
 from webhook.admission.patch import Operation
 from webhook.admission.validation import Ruling, denies
 from webhook.model.config import Action, Exemption
@@ -87,7 +88,7 @@ def _encode(request: Request, answer: Answer, result: str) -> bytes:
         response["patchType"] = "JSONPatch"
         response["patch"] = msgspec.json.encode(answer.patch)  # As in Go, bytes become base64.
     if answer.warnings or answer.rulings or answer.injections:
-        warnings = [shorten(WARNING_PREFIX + warning, MAX_WARNING_LENGTH) for warning in answer.warnings[:MAX_WARNINGS]]
+        warnings = list(map(_mutators_warning, answer.warnings[:MAX_WARNINGS]))
         warnings += islice((_warning(each) for each in answer.rulings if each.action is Action.WARN), MAX_WARNINGS)
         extras = {"warnings": warnings[:MAX_WARNINGS], "auditAnnotations": _audit_annotations(answer)}
         response |= {key: value for key, value in extras.items() if value}
@@ -115,6 +116,10 @@ def _invalid(request: Request, denials: Sequence[Ruling]) -> dict[str, Any]:
             "causes": [{"reason": "FieldValueInvalid", "field": each.field, "message": each.text} for each in denials],
         },
     }
+
+
+def _mutators_warning(text: str) -> str:
+    return WARNING_PREFIX + text if isinstance(text, Notice) else shorten(WARNING_PREFIX + text, MAX_WARNING_LENGTH)
 
 
 def _warning(ruling: Ruling) -> str:

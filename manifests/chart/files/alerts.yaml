@@ -46,7 +46,7 @@ groups:
     expr: max(shoot_admission_rollout_halted) > 0
     labels: {severity: warning}
     annotations:
-      summary: Shoots that the rollout started have failed. Its log names them; repair or hold them.
+      summary: Shoots that the rollout started have failed. Its log names them; repair, hold or undo them.
   - alert: ShootAdmissionRolloutStuck
     expr: time() - max(shoot_admission_rollout_last_pass_timestamp_seconds) > 3600
     for: 15m

@@ -29,6 +29,18 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shoots]
   verbs: [get, list{{ if .Values.rollout.apply }}, patch{{ end }}]
+- apiGroups: [core.gardener.cloud]
+  resources: [seeds]
+  verbs: [get, list]
+{{- if .Values.rollout.apply }}
+# To see a Shoot's pods before it starts. Whoever may change a Shoot can do more than that.
+- apiGroups: [core.gardener.cloud]
+  resources: [shoots/viewerkubeconfig]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -98,6 +110,11 @@ spec:
       labels:
         {{- include "shoot-admission.rolloutLabels" . | nindent 8 }}
         {{- include "shoot-admission.podLabels" . | indent 8 }}
+        {{- if and (eq $topology "runtime") .Values.rollout.apply }}
+        {{- /* For the Shoots' own API servers. */}}
+        networking.gardener.cloud/to-public-networks: allowed
+        networking.gardener.cloud/to-private-networks: allowed
+        {{- end }}
       annotations:
         {{- include "shoot-admission.podAnnotations" . | nindent 8 }}
     spec:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import signal
 import subprocess
 from collections import Counter
@@ -9,15 +10,26 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
-from click.testing import CliRunner
 
 from dev import gardenlet
-from dev.control_plane import NAMESPACE, SHOOTS
+from dev.control_plane import GARDENER, NAMESPACE, SHOOTS
 from dev.generate import render_chart
 from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
-from dev.webhook import COMMAND, Webhook
-from tests.support.objects import HOLD, RECORD, ROLLOUT, STATIC, block, pool, reserved, shoot, workers
-from webhook.cli.main import cli
+from dev.webhook import COMMAND
+from tests.features.rollout.fleet import LEASE, serving, window
+from tests.support.objects import (
+    HOLD,
+    RECORD,
+    REFRESH,
+    ROLLOUT,
+    STATIC,
+    block,
+    namespaced_profile,
+    pool,
+    shoot,
+    workers,
+)
+from tests.support.viewer import Front
 
 CONFIG = """
 featureGates: {KubeReservedDefaults: true}
@@ -27,77 +39,18 @@ scopes:
 - {match: {selector: floor}, rules: {reservation-low: deny}}
 """
 MAX_SHOOTS, MAX_NODES = 60, 420
-LEASE = ("-n", "shoot-admission", "lease/shoot-admission-rollout")
-
-
-class Fleet:
-    def __init__(self, plane):
-        self.plane, self.config = plane, plane.folder / "config.yaml"
-        self.config.write_text(CONFIG)
-        self.flags = [f"--kubeconfig={plane.kubeconfig}", f"--config={self.config}"]
-        self.replacements, self.applied = Counter(), {}
-
-    def store(self, documents):
-        """As they were before the webhook: it is registered only for Shoots with a label, which comes later."""
-        for document in documents:
-            status, body = self.plane.request("POST", SHOOTS, document)
-            assert status == 201, body
-        self.plane.kubectl("label", "shoots", "--all", "seen=true", "--overwrite")
-        self.reconcile()
-        self.replacements.clear()
-
-    def shoots(self):
-        return {each["metadata"]["name"]: each for each in gardenlet.shoots(self.plane)}
-
-    def changed_pools(self, document):
-        was = self.applied.get(document["metadata"]["name"], document)
-        return [name for name in workers(document) if reserved(document, name) != reserved(was, name)]
-
-    def reconcile(self, skip=lambda name: False, **outcome):
-        for name, each in self.shoots().items():
-            if not gardenlet.is_reconciled(each) and not skip(name):
-                self.replacements.update((name, changed) for changed in self.changed_pools(each))
-                self.applied[name] = each
-                gardenlet.reconcile(self.plane, each, **outcome)
-
-    def assert_budgets_hold(self):
-        awake = [each for each in self.shoots().values() if "hibernation" not in each["spec"]]
-        flying = [[workers(each)[name]["maximum"] for name in self.changed_pools(each)] for each in awake]
-        assert sum(map(bool, flying)) <= MAX_SHOOTS
-        assert sum(map(sum, flying)) <= MAX_NODES
-
-    def run(self, *args, status=0):
-        done = CliRunner().invoke(cli, [*args[:1], *self.flags, *map(str, args[1:])], catch_exceptions=False)
-        assert done.exit_code == status, done.stderr + done.stdout[-2000:]
-        return done
-
-    def rollout(self, *args, status=0):
-        return {
-            each["name"]: each
-            for each in json.loads(self.run("rollout", "-o", "json", *args, status=status).stdout)["shoots"]
-        }
-
-    def states(self, *args):
-        return {name: each["state"] for name, each in self.rollout(*args).items()}
+RELEASED, CONFINED = "shoot-admission/released", {"confineSpecUpdateRollout": True}
 
 
 @pytest.fixture(scope="module")
 def served(plane):
-    fleet = Fleet(plane)
-    plane.kubectl("create", "namespace", "shoot-admission")
-    with Webhook(plane.folder, *fleet.flags, *plane.certificates.flags).ready() as webhook:
-        plane.register(webhook.port, plane.certificates.ca, label="seen")
-        probe = shoot(metadata={"labels": {"seen": "true"}})
-        wait_for(lambda: RECORD.encode() in plane.request("POST", f"{SHOOTS}?dryRun=All", probe)[1], "the webhook")
+    with serving(plane, CONFIG, "--accept-risk=unknown,hibernated") as fleet:
         yield fleet
 
 
 @pytest.fixture
 def fleet(served):
-    served.plane.request("DELETE", SHOOTS)
-    served.plane.kubectl("delete", *LEASE, "--ignore-not-found")
-    served.applied.clear()
-    return served
+    return served.emptied()
 
 
 def older(name, *pools, **spec):
@@ -110,8 +63,43 @@ def varied(index):
     pools = [pool(name, each, maximum=rng.randint(1, 9)) for name, each in zip("abc", types, strict=False)]
     if index % 10 == 0:
         pools.append(pool("own", kubelet={"kubeReserved": {"cpu": "1", "memory": "3Gi", "pid": "9k"}}))
-    spec = rng.choice([{}, {}, {"hibernation": {"enabled": True}}, {"maintenance": {"confineSpecUpdateRollout": True}}])
+    spec = rng.choice([{}, {}, {"hibernation": {"enabled": True}}, {"maintenance": CONFINED}])
     return older(f"s{index}", *pools, purpose=rng.choice(["evaluation", "testing", "production"]), **spec)
+
+
+class Member:
+    """Edits, copies, replays and removes our annotations. It asks for nothing new, as an owner may."""
+
+    def __init__(self, fleet):
+        self.fleet, self.rng, self.seen = fleet, random.Random(2), {}
+
+    def meddle(self, *targets):
+        shoots, rng = self.fleet.shoots(), self.rng
+        for name, each in shoots.items():
+            ours = {key: value for key, value in each["metadata"].get("annotations", {}).items() if key != HOLD}
+            self.seen.setdefault(name, []).append(ours)
+        started = [name for name, each in shoots.items() if self.fleet.changed_pools(each)]
+        for name in [*targets, *rng.sample(started, min(len(started), 4)), *rng.sample(list(shoots), 4)]:
+            others = self.seen[rng.choice(list(shoots))][-1]
+            token = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}.{rng.choice(['hibernated', '0'])}.{rng.random():.0e}"
+            annotations = rng.choice(
+                [
+                    dict.fromkeys((RECORD, ROLLOUT, REFRESH, RELEASED)),
+                    rng.choice(self.seen[name]),
+                    {RECORD: others.get(RECORD), RELEASED: "1", REFRESH: "none@1"},
+                    {ROLLOUT: "refresh=none@" + others.get(ROLLOUT, "").partition("@")[2]},
+                    {ROLLOUT: f"{rng.choice(['refresh', 'withdraw', 'undo'])}=none@{token}", RECORD: "{"},
+                ]
+            )
+            self.fleet.patch(name, {"metadata": {"annotations": annotations}})
+
+
+def assert_budgets_hold(fleet, but=None):
+    awake = [each for name, each in fleet.shoots().items() if "hibernation" not in each["spec"] and name != but]
+    flying = [[workers(each)[name]["maximum"] for name in fleet.changed_pools(each)] for each in awake]
+    assert sum(map(bool, flying)) <= MAX_SHOOTS
+    assert sum(map(sum, flying)) <= MAX_NODES
+    return {"shoots": sum(map(bool, flying)), "nodes": sum(map(sum, flying))}
 
 
 def test_300_shoots_go_in_and_out(fleet):
@@ -119,17 +107,21 @@ def test_300_shoots_go_in_and_out(fleet):
     fleet.store(manifests)
     budgets, rng = ["--apply", f"--max-shoots={MAX_SHOOTS}", f"--max-nodes={MAX_NODES}"], random.Random(1)
     ours = {(each["metadata"]["name"], name) for each in manifests for name in workers(each) if name != "own"}
+    member = Member(fleet)
 
     def until_done(*args):
         for _ in range(30):
+            member.meddle()
             if not fleet.rollout(*budgets, *args):
                 return
-            fleet.assert_budgets_hold()
+            assert fleet.summary["inFlight"] == assert_budgets_hold(fleet)
             fleet.reconcile(skip=lambda _: rng.random() < 0.15)
         pytest.fail("the rollout does not end")
 
     # A kill in the middle of a pass, while a tenant edits Shoots.
-    with Process([*COMMAND, "rollout", *fleet.flags, *budgets], fleet.plane.folder / "killed.log") as killed:
+    with Process(
+        [*COMMAND, "rollout", *fleet.flags, *fleet.more, *budgets], fleet.plane.folder / "killed.log"
+    ) as killed:
         labelling = subprocess.Popen(
             [
                 fleet.plane.kubectl_path,
@@ -145,30 +137,62 @@ def test_300_shoots_go_in_and_out(fleet):
         wait_for(lambda: fleet.plane.request("GET", SHOOTS)[1].count(ROLLOUT.encode()) > 20, "writes")
         killed.popen.kill()
         assert labelling.wait() == 0
+    fleet.free_the_lease()
+
+    # The API server dies after an awake Shoot is written, and before it answers.
+    def dies(method, path):
+        name = path.partition("?")[0].rpartition("/")[2]
+        if is_the_one := method == "PATCH" and "dryRun" not in path and "hibernation" not in stored[name]["spec"]:
+            fleet.plane.api_server.stop()
+        return not is_the_one
+
+    stored = fleet.shoots()
+    with Front(fleet.plane, None) as front:
+        front.after = dies
+        assert (
+            "may have gone through"
+            in fleet.run("rollout", *budgets, f"--kubeconfig={front.kubeconfig}", status=2).stdout
+        )
+    fleet.plane.start_api_server()
+    fleet.free_the_lease()
+    [unanswered] = [
+        name
+        for name, each in fleet.shoots().items()
+        if fleet.changed_pools(each) and "hibernation" not in each["spec"] and not fleet.changed_pools(stored[name])
+    ]
+    wait_for(lambda: fleet.plane.request("PUT", f"{SHOOTS}/s1?dryRun=All", stored["s1"])[0] in (200, 409), "Shoots")
+    member.meddle(unanswered)
     first = fleet.rollout(*budgets)
-    fleet.assert_budgets_hold()
+    assert (first[unanswered]["state"], fleet.summary["inFlight"]) == ("rolling", assert_budgets_hold(fleet))
 
     # A failure halts it, also once a whole manifest has dropped the annotation, until a hold excuses it.
-    stored = fleet.shoots()
-    victim = next(
-        name for name in first if fleet.changed_pools(stored[name]) and "hibernation" not in stored[name]["spec"]
-    )
+    victim = unanswered
     fleet.reconcile(skip=lambda name: name != victim, state="Failed")
     whole = manifests[int(victim[1:])]
     fleet.plane.kubectl(
         "replace", "-f", "-", stdin=whole | {"metadata": whole["metadata"] | {"labels": {"seen": "true"}}}
     )
     fleet.reconcile(skip=lambda name: name == victim)
+    member.meddle(*[victim] * 5)
     halted = fleet.rollout(*budgets, status=1)
     assert Counter(each["state"] for each in halted.values()).keys() == {"failed", "waiting"}
     assert halted[victim]["state"] == "failed"
     fleet.plane.kubectl("annotate", "shoot", victim, "shoot-admission/hold=true")
     assert "started" in fleet.states(*budgets).values()
     fleet.plane.kubectl("annotate", "shoot", victim, "shoot-admission/hold-")
-    gardenlet.reconcile(fleet.plane, fleet.shoots()[victim])
+
+    # It is undone, and so no failure any more. Its owner then takes the values after all.
+    rolled = halted[victim]["pools"]
+    fleet.run("rollout", f"--undo={NAMESPACE}/{victim}", "--apply")
+    assert [block(fleet.shoots()[victim], name) for name in rolled] == [None] * len(rolled)
+    assert set(fleet.rollout(*budgets)[victim]["causes"].values()) <= {"hold", "busy", "unhealthy"}
+    assert_budgets_hold(fleet, but=victim)
+    fleet.reconcile()
+    fleet.patch(victim, {"metadata": {"annotations": {REFRESH: "all"}}})
+    fleet.reconcile()
 
     until_done()
-    assert fleet.replacements == dict.fromkeys(ours, 1)
+    assert fleet.replacements == dict.fromkeys(ours, 1) | {(victim, name): 3 for name in rolled}
     assert json.loads(fleet.run("audit", "-o", "json").stdout)["summary"]["missingMemoryBytes"] == 0
     fleet.run("audit", "--fail-on=owned", status=1)
 
@@ -181,11 +205,6 @@ def test_300_shoots_go_in_and_out(fleet):
     }
 
 
-def window(hours_from_now):
-    begin = datetime.now(UTC) + timedelta(hours=hours_from_now)
-    return {"timeWindow": {"begin": f"{begin:%H%M%S}+0000", "end": f"{begin + timedelta(hours=2):%H%M%S}+0000"}}
-
-
 def test_who_may_start_and_in_what_order(fleet):
     fleet.store(
         [
@@ -194,7 +213,8 @@ def test_who_may_start_and_in_what_order(fleet):
             older("large", pool(type="r6i.4xlarge")),
             older("asleep", purpose="production", hibernation={"enabled": True}, maintenance=window(5)),
             older("closed", maintenance=window(5)),
-            older("confined", purpose="testing", maintenance=window(5) | {"confineSpecUpdateRollout": True}),
+            older("confined", purpose="testing", maintenance=window(-1) | CONFINED),
+            older("later", maintenance=window(5) | CONFINED),
             older("held", annotations={"shoot-admission/hold": "true"}),
             older("sick"),
         ]
@@ -206,11 +226,11 @@ def test_who_may_start_and_in_what_order(fleet):
     assert ready == ["asleep", "large", "small", "confined", "production"]
     for name, reason in {"closed": "maintenance window", "held": "hold", "sick": "not healthy"}.items():
         assert reason in preview[name]["reason"]
-    assert fleet.states("--ignore-windows")["closed"] == "ready"
+    assert [fleet.states("--ignore-windows")[each] for each in ("closed", "later")] == ["ready", "waiting"]
     assert fleet.states("--min-change=100%") == {"large": "ready"}
     assert fleet.states("--purpose=testing", "--apply") == {"confined": "started"}
 
-    # Gardener observes the generation of a confined Shoot at once, and reconciles it in the window.
+    # Its generation alone does not show that a confined Shoot has been reconciled.
     confined = fleet.shoots()["confined"]
     confined["status"]["observedGeneration"] = confined["metadata"]["generation"]
     assert fleet.plane.request("PUT", f"{SHOOTS}/confined/status", confined)[0] == 200
@@ -225,7 +245,7 @@ def test_a_shoot_beyond_the_node_budget_goes_pool_by_pool(fleet):
     for expected in ("b", "a"):
         assert fleet.rollout("--max-nodes=10", "--apply")["s"]["pools"] == [expected]
         fleet.reconcile()
-    assert 'beyond --max-nodes by itself: pool "c"' in fleet.rollout("--max-nodes=10", "--apply")["s"]["reason"]
+    assert fleet.rollout("--max-nodes=10", "--apply")["s"]["causes"] == {"c": "max-nodes"}
     assert block(fleet.shoots()["s"], "c") is None
 
 
@@ -233,9 +253,9 @@ def test_it_writes_nothing_where_the_webhook_would_differ_from_the_preview(fleet
     fleet.store([older("s")])
     (other := tmp_path / "other.yaml").write_text("reservation: {formula: aks, replaceGardenerDefault: true}")
     before = fleet.shoots()
-    assert "use the deployed configuration" in fleet.rollout("--apply", f"--config={other}")["s"]["reason"]
+    assert "use the deployed configuration" in fleet.rollout("--apply", f"--config={other}", status=1)["s"]["reason"]
     fleet.plane.kubectl("label", "shoot/s", "seen-")
-    assert "did not take the request" in fleet.rollout("--apply")["s"]["reason"]
+    assert "did not take the request" in fleet.rollout("--apply", status=1)["s"]["reason"]
     assert fleet.shoots()["s"]["spec"] == before["s"]["spec"]
 
 
@@ -267,11 +287,21 @@ def test_the_charts_rollout_runs_with_its_own_account(fleet, programs):
     token = fleet.plane.kubectl("create", "token", "-n", "shoot-admission", "shoot-admission-rollout").stdout.strip()
     [*_, deployment] = yaml.safe_load_all(rendered)
     port, kubeconfig = free_port(), fleet.plane.write_kubeconfig("rollout", {"token": token})
-    local = [fleet.flags[1], f"--kubeconfig={kubeconfig}", f"--host={LOOPBACK}", f"--metrics-port={port}"]
+    local = [*fleet.more, fleet.flags[1], f"--kubeconfig={kubeconfig}", f"--host={LOOPBACK}", f"--metrics-port={port}"]
     command = [*COMMAND, *deployment["spec"]["template"]["spec"]["containers"][0]["args"], *local]
     with Process(command, fleet.plane.folder / "rollout.log") as running:
-        for line in ('rollout_shoots{state="rolling"} 1.0', 'fleet_pools{adoption="adopted"} 1.0'):
-            running.wait_until(lambda line=line: line.encode() in fetch(port, "GET", "/metrics")[1], line)
+
+        def until(*lines):
+            for line in lines:
+                running.wait_until(lambda line=line: line.encode() in fetch(port, "GET", "/metrics")[1], line)
+
+        until('rollout_shoots{state="rolling"} 1.0', 'fleet_pools{adoption="adopted"} 1.0', "rolled_pools 0.0")
+        fleet.reconcile(healthy=False)
+        until("rollout_halted 1.0", "rolled_pools 1.0")
+        assert f"shoot-admission rollout --undo {NAMESPACE}/s --apply" in running.log.read_text()
+        fleet.run("rollout", f"--undo={NAMESPACE}/s", "--apply")  # While that run keeps the Lease.
+        until("rollout_halted 0.0", 'rollout_pools_left{cause="hold"} 1.0')
+        assert "error" not in running.log.read_text()
         assert "another rollout is running" in fleet.run("rollout", "--apply", status=2).stderr
         running.popen.terminate()
         assert running.popen.wait(20) == 0
@@ -364,7 +394,7 @@ def test_a_signal_during_a_pass_ends_it_quietly(fleet):
     for attempt, stop in enumerate([signal.SIGTERM, signal.SIGTERM, signal.SIGINT]):
         log = fleet.plane.folder / f"stopped-{attempt}.log"
         command = ["sh", "-c", 'exec "$@" >/dev/null', "rollout", *COMMAND, "rollout", "--apply", "--every=1s"]
-        with Process([*command, *fleet.flags], log) as running:
+        with Process([*command, *fleet.flags, *fleet.more], log) as running:
             wait_for(holder, "the Lease")
             running.popen.send_signal(stop)
             assert (running.popen.wait(20), log.read_text(), holder()) == (0, "", "")
@@ -382,7 +412,7 @@ def test_nor_does_it_withdraw_where_only_the_webhook_knows_that_mode(fleet, tmp_
     fleet.reconcile()
     fleet.plane.kubectl("label", "shoot/s", "deployed-mode=Recreate")
     (stale := tmp_path / "config.yaml").write_text("reservation: {mode: Withdraw}")
-    line = fleet.rollout("--withdraw", "--apply", f"--config={stale}")["s"]
+    line = fleet.rollout("--withdraw", "--apply", f"--config={stale}", status=1)["s"]
     assert (line["state"], "mode Recreate would take" in line["reason"]) == ("waiting", True)
 
 
@@ -404,3 +434,191 @@ def test_only_an_operator_withdraws_to_below_a_floor_that_denies(fleet):
     fleet.reconcile()
     assert fleet.rollout("--withdraw", "--apply")["s"]["pools"] == ["large"]
     assert block(fleet.shoots()["s"], "large") is None
+
+
+def test_a_pool_named_all_is_one_pool(fleet):
+    fleet.store([older("s", pool("all", "r6i.4xlarge", maximum=6), pool("b", maximum=6))])
+    assert fleet.rollout("--max-nodes=10", "--apply")["s"]["pools"] == ["all"]
+    assert fleet.changed_pools(fleet.shoots()["s"]) == ["all"]
+
+
+def test_the_first_pass_takes_over_what_the_last_release_has_in_flight(fleet):
+    """Its whole state is such an annotation. Once a pass has been there, one counts for nothing."""
+
+    def start(name, ago=timedelta()):
+        value = f"refresh=a@{datetime.now(UTC) - ago:%Y%m%dT%H%M%SZ}.5f1c9e2a.41"
+        fleet.patch(name, {"metadata": {"annotations": {ROLLOUT: value}}})
+
+    fleet.store([older(name) for name in ("broken", "done", "long-ago", "forged", "rolling")])
+    start("broken"), start("done"), start("long-ago", timedelta(days=8))
+    fleet.reconcile(skip=lambda name: name == "done", state="Failed")
+    fleet.reconcile()
+    start("rolling")
+    expected = {"broken": "failed", "rolling": "rolling", "forged": "waiting"}
+    for flags in ([], ["--apply"]):
+        assert {name: each["state"] for name, each in fleet.rollout(*flags, status=1).items()} == expected
+    start("forged")
+    fleet.reconcile(skip=lambda name: name != "forged", state="Failed")
+    fleet.patch("broken", {"metadata": {"annotations": {ROLLOUT: "undo=a@forged"}}})
+    assert "forged" not in fleet.rollout("--apply", status=1)
+    assert (fleet.summary["failures"], fleet.summary["inFlight"]) == (
+        [f"{NAMESPACE}/broken"],
+        {"shoots": 2, "nodes": 6},
+    )
+
+
+def test_an_intent_whose_write_never_arrived_is_tried_again_in_its_own_slot(fleet):
+    fleet.store([older("a"), older("b")])
+    with Front(fleet.plane, None) as front:
+        front.after = lambda method, path: not (method == "PUT" and '"intended"' in fleet.ledger())
+        fleet.run("rollout", "--apply", f"--kubeconfig={front.kubeconfig}", status=2)
+    assert ('"intended"' in fleet.ledger(), block(fleet.shoots()["a"])) == (True, None)
+    assert fleet.states("--apply", "--max-shoots=1") == {"a": "started", "b": "waiting"}
+
+
+def test_the_write_is_compared_too(fleet):
+    """The profile changes between the dry run and the write."""
+
+    def edit_the_profile(method, path):
+        if "dryRun" in path:
+            fleet.override({"m6i.large": {"memory": "2Gi"}})
+        return True
+
+    fleet.store([older("s", pool(), pool("b", "m6i.xlarge"))])
+    with Front(fleet.plane, None) as front:
+        front.after = edit_the_profile
+        line = fleet.rollout("--apply", f"--kubeconfig={front.kubeconfig}", status=1)["s"]
+    fleet.override({})
+    assert (line["state"], 'gave pool "a" memory 2Gi, not 1.8Gi' in line["reason"]) == ("rolling", True)
+    assert fleet.summary["inFlight"] == {"shoots": 1, "nodes": 6}
+
+
+def test_a_profile_that_cannot_be_read_costs_only_its_own_shoots(fleet):
+    broken = namespaced_profile(machineTypes=[{"name": "x", "cpu": "many", "memory": "1Gi"}])
+    fleet.plane.kubectl("apply", "-f", "-", stdin=broken)
+    own = {"cloudProfile": {"kind": "NamespacedCloudProfile", "name": "own"}}
+    fleet.store([older("a", **own), older("b", **own), older("c")])
+    lines = fleet.rollout("--apply")
+    assert [(each["state"], each["causes"]) for each in lines.values()] == [
+        ("started", {}),
+        *[("waiting", {"a": "profile"})] * 2,
+    ]
+    assert "many" in lines["b"]["reason"]
+    assert json.loads(fleet.run("audit", "-o", "json", status=2).stdout)["summary"]["shoots"] == 3
+
+
+def test_what_gardener_would_not_roll_is_not_started(fleet):
+    for name, annotations in {
+        "stopped": {"shoot.gardener.cloud/emergency-stop-reconciliations": "true"},
+        "fine": {},
+    }.items():
+        seed = {
+            "apiVersion": "core.gardener.cloud/v1beta1",
+            "kind": "Seed",
+            "metadata": {"name": name, "annotations": annotations},
+        }
+        fleet.plane.request("POST", f"{GARDENER}/seeds", seed)
+    fleet.store(
+        [
+            older("ignored", annotations={"shoot.gardener.cloud/ignore": "True"}),
+            older("not-ignored", annotations={"shoot.gardener.cloud/ignore": "false"}, seedName="fine"),
+            older("hasty", annotations={"shoot.gardener.cloud/skip-readiness": ""}),
+            older("stopped", seedName="stopped", hibernation={"enabled": True}),
+            older("blocked"),
+        ]
+    )
+    fleet.report("blocked", constraints=[{"type": "MaintenancePreconditionsSatisfied", "status": "False"}])
+    assert {name: each["causes"].get("a") for name, each in fleet.rollout().items()} == {
+        **dict.fromkeys(("ignored", "hasty", "stopped"), "not-reconciled"),
+        "blocked": "unhealthy",
+        "not-ignored": None,
+    }
+
+
+def test_a_manual_pool_waits_for_its_owner_without_a_slot(fleet):
+    manual = pool("m", updateStrategy="ManualInPlaceUpdate")
+    fleet.store([older("manual", manual), older("mixed", manual, pool()), older("other")])
+    assert fleet.states("--apply", "--max-shoots=1") == {"manual": "started", "mixed": "started", "other": "waiting"}
+    assert fleet.summary["inFlight"] == {"shoots": 1, "nodes": 3}
+    fleet.reconcile()
+    for name in ("manual", "mixed"):
+        fleet.report(name, inPlaceUpdates={"pendingWorkerUpdates": {"manualInPlaceUpdate": ["m"]}})
+    lines = fleet.rollout("--apply", "--max-shoots=1")
+    assert (lines["other"]["state"], lines["mixed"]["causes"], fleet.summary["rolledPools"]) == (
+        "started",
+        {"m": "manual-update"},
+        1,
+    )
+
+
+def test_seeds_go_last_and_one_at_a_time(fleet):
+    fleet.plane.kubectl("create", "namespace", "garden")
+    seeds = [older(name, metadata={"namespace": "garden"}) for name in ("x", "y")]
+    fleet.store([*seeds, older("production", purpose="infrastructure"), older("held", annotations={HOLD: "true"})])
+    for expected in ("production", "x", "y"):
+        assert [name for name, state in fleet.states("--apply").items() if state == "started"] == [expected]
+        assert "started" not in fleet.states("--apply").values()
+        fleet.reconcile()
+    fleet.plane.request("DELETE", f"{GARDENER}/namespaces/garden/shoots")
+
+
+def test_a_purpose_starts_when_those_before_it_have_stayed_healthy(fleet):
+    def production(soak="1h", *flags):
+        return fleet.rollout("--apply", f"--soak={soak}", *flags)["production"]["reason"]
+
+    asleep = older("asleep", purpose="production", hibernation={"enabled": True})
+    others = older("held", annotations={HOLD: "true"}), older("sick"), older("too-large", pool(maximum=99))
+    fleet.store([older("canary", maintenance=window(5)), older("production", purpose="production"), asleep, *others])
+    gardenlet.reconcile(fleet.plane, fleet.shoots()["sick"], healthy=False)
+    fleet.more = [*fleet.more, "--max-nodes=50"]
+    for flags in ([], ["--purpose=production"], ["--ignore-windows"], []):
+        assert production("1h", *flags) == f"{NAMESPACE}/canary (evaluation) comes first, and is not done"
+    fleet.reconcile()
+    assert "soaks until" in production()
+    gardenlet.reconcile(fleet.plane, fleet.shoots()["canary"], healthy=False)
+    assert "is not healthy" in production()
+    assert "is not healthy" in production("1s")
+    gardenlet.reconcile(fleet.plane, fleet.shoots()["canary"])
+    assert "soaks until" in production()
+    assert block(fleet.shoots()["asleep"]) is None
+    wait_for(lambda: fleet.states("--apply", "--soak=1s")["production"] == "started", "the soak")
+    assert sorted(fleet.summary["notWaitedFor"]) == [f"{NAMESPACE}/{each}" for each in ("held", "sick", "too-large")]
+
+
+def test_an_owner_who_takes_the_values_out_again_keeps_nobody_waiting(fleet):
+    fleet.store([older("canary"), older("production", purpose="production")])
+    assert fleet.states("--apply", "--max-shoots=1")["canary"] == "started"
+    fleet.patch("canary", {"metadata": {"annotations": {ROLLOUT: "withdraw=all@mine"}}})
+    fleet.reconcile()
+    assert fleet.states("--apply", "--max-shoots=1") == {"production": "started", "canary": "waiting"}
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({}, "replaceGardenerDefault"),
+        ({"selector": "tier=canary"}, "selector"),
+        ({"featureGates": {"KubeReservedDefaults": False}}, "gate"),
+        ({"reservation": {"replaceGardenerDefault": True, "mode": "Off"}}, "mode"),
+        ({"reservation": {"replaceGardenerDefault": True}, "migration": {"notBefore": "2999-01-01"}}, "not-before"),
+    ],
+)
+def test_each_pool_that_is_left_has_a_cause(fleet, tmp_path, config, cause):
+    fleet.store([older("s", pool(), pool("b"))])
+    (file := tmp_path / "config.json").write_text(json.dumps(config))
+    text = fleet.run("rollout", "--apply", f"--config={file}").stdout
+    assert (bool(re.search(rf"(?m)^2 +{cause} +\w", text)), "Nothing is left" in text) == (True, False)
+    assert block(fleet.shoots()["s"]) is None
+
+
+def test_one_projects_slow_shoots_do_not_use_up_a_pass(fleet, monkeypatch):
+    monkeypatch.setattr("webhook.features.rollout.allowance._SECONDS", 0)
+    fleet.plane.kubectl("create", "namespace", "garden-other")
+    fleet.store([*(older(f"s{index}") for index in range(5)), older("z", metadata={"namespace": "garden-other"})])
+    fleet.more = []
+    assert [each["causes"]["a"] for each in fleet.rollout().values()] == [
+        *["unknown"] * 3,
+        *["slow-project"] * 2,
+        "unknown",
+    ]
+    fleet.plane.request("DELETE", f"{GARDENER}/namespaces/garden-other/shoots")

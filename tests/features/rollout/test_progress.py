@@ -1,23 +1,106 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
+from dev import ROOT
 from tests.support.objects import shoot
-from webhook.admission.ownership.requests import Pools
-from webhook.features.rollout.request import Progress, Request, progress
+from webhook.features.rollout.allowance import Allowance, for_the_next_pass
+from webhook.features.rollout.ledger import Flight, Ledger, Phase
+from webhook.features.rollout.progress import progress
+from webhook.features.rollout.wave import Outcome
 from webhook.fleet.lifecycle import Lifecycle
+from webhook.fleet.rolls import mark_of, rolled_pools
+from webhook.model.errors import InputError
 from webhook.model.shoot import Shoot
 
 STARTED = datetime(2027, 3, 1, tzinfo=UTC)
+FLIGHT = Flight("garden-demo", "s", "refresh", {"a": 3}, "evaluation", STARTED, 1, Phase.ROLLING)
 
 
-@pytest.mark.parametrize(("state", "ready"), [("Failed", "True"), ("Succeeded", "False")])
-@pytest.mark.parametrize(("since", "expected"), [("03-01", Progress.FAILED), ("03-20", Progress.DONE)])
-def test_a_failure_does_not_expire_but_later_trouble_is_none(state, ready, since, expected):
-    time = f"2027-{since}T01:00:00Z"
+def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8", asleep=False, **more):
+    time = "2027-03-01T01:00:00Z"
     status = {
+        "observedGeneration": observed,
+        "hibernated": asleep,
         "lastOperation": {"state": state, "lastUpdateTime": time},
         "conditions": [{"type": "EveryNodeReady", "status": ready, "lastTransitionTime": time}],
     }
-    stored, request = Shoot.of(shoot() | {"status": status}), Request("refresh", Pools(["a"]), STARTED, "mark")
-    assert progress(request, stored, Lifecycle.of(stored), STARTED + timedelta(days=30))[0] is expected
+    metadata = {"generation": generation, "resourceVersion": version}
+    return Shoot.of(shoot(metadata=metadata, hibernation={"enabled": asleep}, **more) | {"status": status})
+
+
+@pytest.mark.parametrize(
+    ("phase", "now", "days", "expected"),
+    [
+        ("intended", stored(generation=1, observed=1, version="7"), 0, "intended"),
+        ("intended", stored(generation=1, observed=1, version="7"), 1, None),
+        ("intended", stored(generation=1, observed=1), 0, None),
+        ("intended", stored(observed=1), 1, "rolling"),
+        ("rolling", stored("Processing"), 30, "rolling"),
+        ("rolling", stored(ready="Progressing"), 1, "rolling"),
+        ("rolling", stored("Error"), 1, "troubled"),
+        ("rolling", stored("Failed"), 30, "failed"),
+        ("rolling", stored(ready="Unknown"), 1, "failed"),
+        ("rolling", stored(generation=3), 1, "done"),
+        ("rolling", stored(asleep=True), 1, "rolling"),
+        ("rolling", stored(asleep=True), 8, None),
+        ("troubled", stored(asleep=True), 1, "failed"),
+        ("troubled", stored(), 1, "done"),
+        ("failed", stored(ready="False"), 30, "failed"),
+        ("failed", stored(asleep=True), 30, "failed"),
+        ("failed", stored(generation=3), 1, "failed"),
+        ("failed", stored(), 1, "done"),
+        ("done", stored("Failed"), 1, "done"),
+        ("done", stored(), 8, None),
+    ],
+)
+def test_progress(phase, now, days, expected):
+    flight = replace(
+        FLIGHT, phase=Phase(phase), resource_version="7", healthy_since=STARTED if phase == "done" else None
+    )
+    found = progress(flight, now, Lifecycle.of(now), STARTED + timedelta(days), timedelta()).flight
+    assert (found and found.phase) == expected
+
+
+def test_a_confined_shoot_only_looks_rolled():
+    mark, confined = mark_of(Lifecycle.of(stored())), {"confineSpecUpdateRollout": True}
+    for record, expected in (
+        ("", {"a"}),
+        (',"running":{"a":{"digests":["",""]}},"generation":2', set()),
+        (',"running":{"a":{"digests":["",""]}},"generation":1', {"a"}),
+        (f',"rollout":"refresh=a@20270301T020000Z.{mark}.7"', set()),
+    ):
+        now = stored(maintenance=confined, annotations={"shoot-admission/reservations": f'{{"v":1{record}}}'})
+        assert rolled_pools(now, Lifecycle.of(now)) == expected
+
+
+def test_the_ledgers_format():
+    text = (ROOT / "tests/fixtures/rollout-ledger-v1.json").read_text().strip()
+    assert Ledger.parse(text).encode() == text
+    with pytest.raises(InputError, match="run the release that wrote it"):
+        Ledger.parse('{"v": 2}')
+
+
+def test_the_ledger_fits_into_an_annotation_and_keeps_what_is_in_flight():
+    large = replace(FLIGHT, pools={f"pool-{index:010}": 0 for index in range(100)})
+    done = {f"done-{index}": replace(large, phase=Phase.DONE, healthy_since=STARTED) for index in range(500)}
+    ledger, asleep = Ledger(flights=done), replace(large, takes_a_slot=False)
+    ledger.trim()
+    for flight in (asleep, large):
+        assert ledger.has_room_for(flight)
+        while ledger.has_room_for(flight):
+            ledger.flights[f"uid-{len(ledger.flights)}"] = flight
+    before = dict(ledger.flights)
+    ledger.trim()
+    assert (ledger.flights == before, len(ledger.encode()) < 250 * 1024) == (True, True)
+
+
+def test_a_project_that_ran_out_of_time_goes_on_where_it_stopped():
+    slow, quick = Allowance(), Allowance()
+    for index in range(3):
+        slow.charge(index, Outcome(), 10)
+        quick.charge(index, Outcome(), 0.1)
+    following = for_the_next_pass({"slow": slow, "quick": quick})
+    assert (slow.is_used_up, following["slow"].is_used_up) == (True, False)
+    assert (list(following["slow"].refusals), following["quick"].refusals) == ([0, 1, 2], {})

@@ -54,6 +54,8 @@ def _asked_for(outcome: Outcome, update: Update, spec_changes: bool) -> Why | No
         return Why.REFRESHED
     if requests.rolled_out(REFRESH).covers(pool.name):
         return Why.ROLLED_OUT
+    if pool.before and update.config.migration.is_ahead_of(update.today):
+        return None  # Its notice says so.
     if spec_changes:
         return Why.SPEC_CHANGED
     if mode.adopts and _is_replaced_anyway(outcome, update):
@@ -81,6 +83,8 @@ def _reason_to_wait(changed: Outcome, outcome: Outcome, update: Update) -> str |
     is_owners_wish = changed.why is Why.REFRESHED or (pool.before is None and outcome.why is not Why.TAKEN_BACK)
     if not is_owners_wish and (hold := hold_of(update.shoot, pool.worker, update.record, update.today)):
         return f"it is {hold}"
+    if changed.why is Why.ROLLED_OUT and update.config.migration.is_ahead_of(update.today):
+        return f"migration.notBefore is {update.config.migration.not_before}"
     if computes and sizer.skips_an_override(pool.worker):
         return SKIPPED_OVERRIDE
     if changed.block == outcome.block:

@@ -1,10 +1,12 @@
 """U10, U13: the annotations `shoot-admission/refresh` and `shoot-admission/rollout`. Each value acts once."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
 from webhook.model.record import REFRESH_ANNOTATION, ROLLOUT_ANNOTATION, Record
 from webhook.model.shoot import Shoot
+from webhook.model.text import shorten
 
 ALL = "all"
 REFRESH, WITHDRAW, UNDO = VERBS = "refresh", "withdraw", "undo"
@@ -20,13 +22,13 @@ class Memory(NamedTuple):
     earlier: tuple[str, ...] = ()
 
     def has(self, value: str) -> bool:
-        return value == self.last or digest(value) in self.earlier
+        return value == self.last or _digest(value) in self.earlier
 
     def seeing(self, value: str) -> "Memory":
         if not value or value == self.last:
             return self
-        earlier = (digest(self.last), *self.earlier) if self.last else self.earlier
-        own = digest(value)
+        earlier = (_digest(self.last), *self.earlier) if self.last else self.earlier
+        own = _digest(value)
         return Memory(value, tuple(each for each in earlier if each != own)[: REMEMBERED - 1])
 
 
@@ -38,7 +40,18 @@ class Pools(frozenset[str]):
         return cls(name.strip() for name in request.partition("@")[0].split(",")) if request else cls()
 
     def covers(self, pool: str) -> bool:
-        return pool in self or ALL in self
+        return pool in self or ALL in self or spelt(pool) in self
+
+
+def spelt(pool: str) -> str:
+    """In a request. A pool may be named `all`."""
+    return f"pool/{pool}" if pool == ALL else pool
+
+
+def new_refresh(pools: Iterable[str], shoot: Shoot) -> str:
+    """To advise. Each value acts once, so a later one needs a token."""
+    last = shoot.metadata.annotations.get(REFRESH_ANNOTATION) or shoot.record().refresh
+    return ",".join(shorten(spelt(each)) for each in pools) + (f"@{_digest(last)[:6]}" if last else "")
 
 
 _NO_POOLS = Pools()
@@ -83,5 +96,5 @@ def _value(shoot: Shoot, annotation: str) -> str:
     return value if len(value) <= MAX_LENGTH else ""
 
 
-def digest(value: str) -> str:
+def _digest(value: str) -> str:
     return sha256(value.encode()).hexdigest()[:12]

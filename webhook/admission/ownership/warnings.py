@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from webhook.admission.ownership.holds import odd_holds
-from webhook.admission.ownership.requests import ALL, REFRESH, WITHDRAW
+from webhook.admission.ownership.requests import ALL, REFRESH, WITHDRAW, spelt
 from webhook.admission.ownership.steps import Outcome
 from webhook.admission.ownership.undo import is_as_it_runs
 from webhook.admission.ownership.update import Update
@@ -42,7 +42,7 @@ def _idle_requests(update: Update) -> Iterator[str]:
     for verb, named in ((REFRESH, requests.refresh), (requests.verb, requests.pools)):
         if named and verb == REFRESH and not update.computable:
             yield "refresh ignored: the gate, the selector or the mode rules out computing for this Shoot"
-        elif named and (unknown := named.difference(update.shoot.workers_by_name(), [ALL])):
+        elif named and (unknown := named.difference(map(spelt, update.shoot.workers_by_name()), [ALL])):
             yield f"{verb} names no pool of this Shoot: {listing([quote(name) for name in sorted(unknown)], 3)}"
 
 

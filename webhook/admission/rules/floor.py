@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from webhook.admission.context import Context, Pool
-from webhook.admission.ownership.requests import digest
+from webhook.admission.ownership.requests import new_refresh
 from webhook.admission.ownership.stamp import is_on_static_default
 from webhook.admission.ownership.update import computable_keys
 from webhook.admission.registry import Finding, rule
@@ -18,7 +18,6 @@ from webhook.model.keys import MAX_PODS, MEMORY
 from webhook.model.profile import Profile
 from webhook.model.quantity import MI, Quantity
 from webhook.model.record import NO_ENTRY, REFRESH_ANNOTATION, Owned
-from webhook.model.text import shorten
 
 
 @rule(FLOOR_RULE, Action.WARN)
@@ -77,7 +76,8 @@ def _too_low(pool: Pool, floor: int, context: Context) -> str:
     effect = "updated in place" if updates_in_place(pool.worker) else "replaced"
     reserved, wanted = contrast(MEMORY, defaults.reserved_memory(pool.kubelet), Quantity.of_bytes(floor))
     if _a_refresh_meets(floor, pool, context):
-        advice = f"for {wanted}, annotate the Shoot with {REFRESH_ANNOTATION}={_new_request(pool, context)}"
+        request = new_refresh([pool.worker.name], context.shoot)
+        advice = f"for {wanted}, annotate the Shoot with {REFRESH_ANNOTATION}={request}"
     else:
         advice = _to_set_it(floor, pool, context)
     return f"{pool} reserves {reserved}{static}; {advice} (its nodes are then {effect})"
@@ -98,12 +98,6 @@ def _a_refresh_meets(floor: int, pool: Pool, context: Context) -> bool:
         return False
     wanted = sizer.reserved(worker, defaults.max_pods(pool.kubelet)).get(MEMORY)
     return wanted is not None and wanted.value.value >= floor and not _is_tight(floor, pool, context)
-
-
-def _new_request(pool: Pool, context: Context) -> str:
-    """Each value acts once, so a later one needs a token."""
-    last = context.record.refresh or context.shoot.metadata.annotations.get(REFRESH_ANNOTATION)
-    return shorten(pool.worker.name) + (f"@{digest(last)[:6]}" if last else "")
 
 
 def _to_set_it(floor: int, pool: Pool, context: Context) -> str:

@@ -1,13 +1,14 @@
 """A stored Shoot, judged without the ratchet and compared with what a refresh would make of it."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
 
 from webhook.admission.ownership.holds import Hold
+from webhook.admission.ownership.requests import spelt
 from webhook.admission.ownership.update import computable_keys
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator
@@ -29,6 +30,7 @@ from webhook.fleet.impact.refresh import impact_of, roll_of
 from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.prices import PriceList
+from webhook.fleet.rolls import rolled_pools
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config
 from webhook.model.profile import Profile
@@ -62,6 +64,8 @@ class ShootAudit:
     pools: Sequence[PoolStanding]
     impacts: Mapping[str, Impact]
     """On each pool that would change, held or not."""
+    rolled: Collection[str]
+    """The adopted pools whose nodes are known to run their values."""
     notes: Sequence[str]
     """What could not be known of its pods."""
     refreshes: Sequence[PoolRefresh]
@@ -131,7 +135,11 @@ class Auditor:
         impacts = {
             each.name: impact
             for each in pools
-            if (impact := impact_of(each, self._prices.hourly(shoot.spec.region, each.machine_type), forecast))
+            if (
+                impact := impact_of(
+                    each.change, each.machine, self._prices.hourly(shoot.spec.region, each.machine_type), forecast
+                )
+            )
         }
         return ShootAudit(
             shoot.namespace,
@@ -145,6 +153,9 @@ class Auditor:
             Validator(self._config).judge_shoot(Submission(shoot, profile), self._today),
             pools,
             impacts,
+            rolled_pools(shoot, lifecycle).intersection(
+                each.name for each in pools if each.adoption is Adoption.ADOPTED
+            ),
             forecast.notes,
             [_refresh(pool, change, awake) for pool, change in unheld],
             _command(shoot, [change for _, change in unheld]) if unheld and computable_keys(config, shoot) else None,
@@ -162,6 +173,6 @@ def _command(shoot: Shoot, changes: Sequence[Change]) -> str:
     """The token differs from the last one, and stays the same until the Shoot or the outcome changes."""
     state = [shoot.metadata.annotations.get(key, "") for key in (RECORD_ANNOTATION, REFRESH_ANNOTATION)]
     token = sha256(repr((state, [each.after.values for each in changes])).encode()).hexdigest()[:8]
-    value = f"{REFRESH_ANNOTATION}={','.join(each.worker.name for each in changes)}@{token}"
+    value = f"{REFRESH_ANNOTATION}={','.join(spelt(each.worker.name) for each in changes)}@{token}"
     namespace = ["-n", shoot.namespace] if shoot.namespace else []
     return shlex.join(["kubectl", *namespace, "annotate", "--overwrite", f"shoot/{shoot.metadata.name}", value])

@@ -51,6 +51,7 @@ class Totals:
     static_pools: int = 0
     held_pools: int = 0
     refreshed_pools: int = 0
+    rolled: int = 0
     estimated: int = 0
     unknown_machines: int = 0
     stranded: int = 0
@@ -74,6 +75,7 @@ class Totals:
         self.hide_writers += each.hides_writers
         self.skip_override += bool(each.skipped_overrides)
         self.hibernated += each.hibernated
+        self.rolled += len(each.rolled)
         self.refreshed_pools += len(each.refreshes)
         self.missing_memory += each.missing_memory
         self.nodes_replaced = self.nodes_replaced.plus(each.nodes_replaced)

@@ -85,7 +85,7 @@ def explain(mutated: Submission, config: Config, today: date) -> Explanation:
             weighted_nodes(pool.worker, config.metering),
             standing.adoption,
             str(due.changes.get(standing.name, "")),
-            impact_of(standing, None, Forecast()),
+            impact_of(standing.change, standing.machine, None, Forecast()),
             standing.hold,
         )
         for pool, standing in zip(context.pools, found, strict=True)

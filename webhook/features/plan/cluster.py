@@ -24,7 +24,6 @@ _APPLY_PATCH = "application/apply-patch+yaml"
 _FINDING = re.compile(
     r"(?:(?P<field>(?:spec|metadata)\S*): )?(?P<message>.*?)(?: \[(?P<rule>[a-z]+(?:-[a-z]+)+)\])?", re.DOTALL
 )
-_NOT_AUTHORIZED = re.compile(r"cannot \w+ resource")
 _NO_PROFILE = "could not find referenced cloud profile"
 """Gardener answers that with 500."""
 
@@ -92,7 +91,7 @@ def _denials(error: ApiError) -> list[Ruling]:
         status = msgspec.json.decode(error.body, type=_Status)
     except msgspec.DecodeError:
         raise InputError(str(error)) from None
-    if error.status == 403 and _NOT_AUTHORIZED.search(status.message):
+    if error.is_unauthorized:
         raise InputError(f"{error}; a dry run needs the right to write, and --dry-run client does not")
     if error.status not in (400, 403, 422) and _NO_PROFILE not in status.message:
         raise InputError(str(error))

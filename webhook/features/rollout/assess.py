@@ -1,201 +1,229 @@
-"""One Shoot: what is under way in it, what is left to do, and what holds that up."""
+"""One Shoot: the pools that are left, and what holds them up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from webhook.admission.ownership.holds import Hold, hold_of
+from webhook.admission.ownership.holds import hold_of
 from webhook.admission.ownership.optional import FOR_OPERATORS, SKIPPED_OVERRIDE
-from webhook.admission.ownership.requests import REFRESH, WITHDRAW, Pools, Requests
+from webhook.admission.ownership.requests import REFRESH, Pools, Requests, spelt
 from webhook.admission.ownership.update import computable_keys
-from webhook.admission.ownership.warnings import TAKES_THEM_AGAIN
-from webhook.features.rollout.request import Progress, Request, progress, still_failing
+from webhook.features.rollout.causes import Cause, Wait
+from webhook.features.rollout.goal import Goal
+from webhook.features.rollout.ledger import Flight, Phase
+from webhook.features.rollout.obstacles import not_computed, obstacle
 from webhook.fleet.adoption import (
+    Adoption,
+    Change,
     PoolStanding,
     Simulation,
     depends_on_webhook,
     due_changes,
     has_unreadable_record,
+    needs_replace_gardener_default,
     simulate,
     standings,
 )
+from webhook.fleet.impact.loss import NO_IMPACT, Forecast, Impact, Risk
+from webhook.fleet.impact.refresh import impact_of
 from webhook.fleet.lifecycle import PURPOSES, Lifecycle
-from webhook.gardener.in_place import pending_pools
-from webhook.model.amounts import contrast
+from webhook.gardener.in_place import MANUAL
 from webhook.model.config import Config
-from webhook.model.keys import Values
-from webhook.model.profile import Profile
+from webhook.model.profile import MachineType, Profile
+from webhook.model.record import NO_RECORD
 from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
-from webhook.model.text import listing, quote
+from webhook.model.shoot_fields import Worker
 
-
-@dataclass(frozen=True, slots=True)
-class Goal:
-    """What the operator asks for."""
-
-    max_shoots: int = 5
-    max_nodes: int | None = None
-    max_failures: int = 1
-    min_change: float = 0.05
-    ignore_windows: bool = False
-    withdraw: bool = False
-    by_operator: bool = False
-    """Whether the one who asks is among the configuration's `operators`."""
-
-    @property
-    def verb(self) -> str:
-        return WITHDRAW if self.withdraw else REFRESH
+SEEDS, AGAIN = "seeds", "again"
+STAGES = (*PURPOSES, SEEDS, AGAIN)
+"""A Shoot whose owner takes our values out again goes last, or it could keep all later stages waiting."""
+_NAMESPACE_OF_SEEDS = "garden"
+_FOR_ITS_OWNER = Wait(Cause.OWNER, "its in-place update waits for its owner")
 
 
 class Task(NamedTuple):
     pool: str
     nodes: int
     shortfall: int
+    takes_a_slot: bool
+    """Not if it has no nodes, or if they wait for their owner."""
+
+
+class Surroundings(NamedTuple):
+    profile: Profile | None
+    profile_error: str = ""
+    seed: Wait | None = None
+    """What its Seed holds against it."""
 
 
 @dataclass(slots=True)
 class Assessment:
     """Small, since a pass keeps one for each Shoot."""
 
+    uid: str
     namespace: str
     name: str
-    rank: tuple[bool, int, int]
+    stage: str
     hibernated: bool
-    excused: bool = False
-    """Each pool that is under way is held, so a failure does not count."""
-    progress: Progress = Progress.DONE
-    is_in_trouble: bool = False
-    """Later passes must know, since hibernation would hide it."""
-    under_way: list[Task] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
-    """The pools that are left, the largest shortfall first."""
-    blocked: dict[str, str] = field(default_factory=dict)
-    """The pools that are left and cannot start, and why."""
-    reason: str = ""
-    """What it is busy with, or else what keeps it from starting."""
+    """The pools that could start, the largest shortfall first."""
+    left: dict[str, Wait] = field(default_factory=dict)
+    """Those that cannot."""
+    obstacle: Wait | None = None
+    risks: dict[str, Sequence[Risk]] = field(default_factory=dict)
+    flight: Flight | None = None
+    progress: str = ""
+    is_excused: bool = False
+    """Each pool of its flight is held."""
+    is_chosen: bool = True
+    """Otherwise it only counts for the budgets and the stages."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def rank(self) -> tuple[bool, int, int, str]:
+        """Hibernated Shoots go first, since they have no nodes."""
+        return not self.hibernated, STAGES.index(self.stage), -self.tasks[0].shortfall if self.tasks else 0, self.title
+
+    @property
+    def has_failed(self) -> bool:
+        return self.flight is not None and self.flight.phase is Phase.FAILED
+
+    @property
+    def is_rolling(self) -> bool:
+        return self.flight is not None and self.flight.phase in (Phase.ROLLING, Phase.TROUBLED) and not self.hibernated
+
+    @property
+    def slot(self) -> Flight | None:
+        """Its flight, while that counts against the budgets."""
+        flight = self.flight
+        if flight is None or flight.phase is Phase.DONE or self.hibernated or (self.has_failed and self.is_excused):
+            return None
+        return flight if flight.takes_a_slot else None
 
 
 class StoredShoot:
     """As a pass sees it."""
 
-    def __init__(self, shoot: Shoot, profile: Profile | None, config: Config, goal: Goal, now: datetime) -> None:
-        self.shoot, self.lifecycle = shoot, Lifecycle.of(shoot)
-        self._profile, self._config, self._goal, self._now = profile, for_shoot(config, shoot, profile), goal, now
-        self._due = due_changes(shoot, profile, self._config, now.date())
-
-    def standings(self) -> list[PoolStanding]:
-        return standings(self.shoot, self._profile, self._config, self._due, self._now.date())
+    def __init__(self, shoot: Shoot, around: Surroundings, config: Config, goal: Goal, now: datetime) -> None:
+        self.shoot, self.lifecycle, self.profile, self.now = shoot, Lifecycle.of(shoot), around.profile, now
+        self.config, self._around, self._goal = for_shoot(config, shoot, around.profile), around, goal
+        self._due = due_changes(shoot, self.profile, self.config, now.date())
+        self.pools = standings(shoot, self.profile, self.config, self._due, now.date())
 
     @property
-    def identity(self) -> str:
-        return f"{self.shoot.namespace}/{self.shoot.metadata.name}/{self.lifecycle.metadata.uid}"
+    def uid(self) -> str:
+        return self.lifecycle.metadata.uid
 
-    def assess(self, seen: str | None = None) -> Assessment:
-        """`seen` is its progress when an earlier pass found it in trouble."""
-        shoot, lifecycle, due, holds = self.shoot, self.lifecycle, self._tasks(), self._holds()
-        stopped = self._kept_by_the_floor(due) | {
-            each.pool: str(holds[each.pool]) for each in due if each.pool in holds
-        }
-        tasks = [each for each in due if each.pool not in stopped]
-        purpose = lifecycle.spec.purpose
-        order = PURPOSES.index(purpose) if purpose in PURPOSES else len(PURPOSES)
-        rank = (not lifecycle.hibernated, order, -tasks[0].shortfall if tasks else 0)
-        blocked = self._without_their_override() | stopped
-        found = Assessment(
-            shoot.namespace, shoot.metadata.name, rank, lifecycle.hibernated, tasks=tasks, blocked=blocked
-        )
+    def stage(self, flight: Flight | None = None) -> str:
+        if self.shoot.namespace == _NAMESPACE_OF_SEEDS:
+            return SEEDS
+        if flight and flight.verb == self._goal.verb == REFRESH and flight.phase is not Phase.INTENDED:
+            taken_out = (each for each in self.pools if each.adoption is Adoption.NOT_ADOPTED)
+            if any(each.name in flight.pools for each in taken_out):
+                return AGAIN
+        purpose = self.lifecycle.spec.purpose
+        return purpose if purpose in PURPOSES else PURPOSES[-1]
+
+    def assess(self, flight: Flight | None) -> Assessment:
+        shoot, lifecycle = self.shoot, self.lifecycle
+        found = Assessment(self.uid, shoot.namespace, shoot.metadata.name, self.stage(flight), lifecycle.hibernated)
+        found.flight, found.is_excused = flight, flight is not None and all(map(self._is_held, flight.pools))
         if shoot.metadata.deletion_timestamp:
             return found
-        if request := Request.of(shoot, self._now):
-            found.progress, found.reason = progress(request, shoot, lifecycle, self._now)
-            found.under_way = [
-                Task(each.name, max(each.maximum, 0), 0) for each in shoot.workers if request.pools.covers(each.name)
-            ]
-        if seen and found.progress is not Progress.FAILED and (reason := still_failing(seen, lifecycle)):
-            found.progress, found.reason = Progress.FAILED, reason
-        struggles = lifecycle.status.last_operation.state == "Error" or bool(lifecycle.conditions_that_are("False"))
-        found.is_in_trouble = found.progress is Progress.FAILED or (found.progress is Progress.ROLLING and struggles)
-        concerned = [each.pool for each in found.under_way] or shoot.workers_by_name()
-        found.excused = bool(holds) and all(name in holds for name in concerned)
-        if found.progress is Progress.DONE and tasks:
-            found.reason = self._obstacle()
+        pools = self._with_our_values() if self._goal.withdraw else self._outstanding()
+        changes = self._withdrawal(pools) if self._goal.withdraw else self._due
+        manual = shoot.status.in_place_updates.pending_worker_updates.manual_in_place_update
+        found.left = {
+            each.name: _FOR_ITS_OWNER
+            for each in self.pools
+            if each.name in manual and each.adoption is Adoption.ADOPTED
+        }
+        asleep = (
+            Forecast.without_pods([each.name for each in pools], Risk.HIBERNATED)
+            if lifecycle.hibernated
+            else Forecast()
+        )
+        workers = shoot.workers_by_name()
+        for pool in pools:
+            impact = impact_on_pool(changes.changes.get(pool.name), pool.machine, asleep)
+            found.risks[pool.name] = impact.risks
+            if (
+                wait := _FOR_ITS_OWNER
+                if pool.name in manual
+                else self._wait_of(pool, changes) or risk_wait(impact, self._goal)
+            ):
+                found.left[pool.name] = wait
+            else:
+                found.tasks.append(self._task(pool, workers[pool.name]))
+        found.tasks.sort(key=lambda task: -task.shortfall)
+        if found.tasks:
+            found.obstacle = obstacle(shoot, lifecycle, self._around.seed, self.config, self._goal, self.now)
         return found
 
-    def request(self, pools: list[str]) -> Request:
-        return Request.issue(self._goal.verb, Pools(pools), self.lifecycle, self._now)
-
-    def preview(self, pools: list[str]) -> Simulation:
+    def preview(self, verb: str, pools: Sequence[str]) -> Simulation:
         enabled, requests = (
-            computable_keys(self._config, self.shoot),
-            Requests(verb=self._goal.verb, pools=Pools(pools)),
+            computable_keys(self.config, self.shoot),
+            Requests(verb=verb, pools=Pools(map(spelt, pools))),
         )
-        today, by_operator = self._now.date(), self._goal.by_operator
-        return simulate(self.shoot, self._profile, self._config, today, requests, enabled, by_operator=by_operator)
+        today, by_operator = self.now.date(), self._goal.by_operator
+        return simulate(self.shoot, self.profile, self.config, today, requests, enabled, by_operator=by_operator)
 
-    def difference(self, preview: Simulation, request: Request, answer: Shoot) -> str | None:
-        """How the API server's answer to the write differs from the preview."""
-        if answer.record().rollout != str(request):
-            return "the webhook did not take the request; is this version of it registered?"
-        stored = self.shoot.workers_by_name()
-        for worker in answer.workers:
-            change = preview.changes.get(worker.name)
-            expected: Values = (
-                change.after if change else self.shoot.kubelet_of(stored.get(worker.name, worker))
-            ).values
-            if (actual := answer.kubelet_of(worker).values) != expected:
-                key = next(key for key in {**expected, **actual} if expected.get(key) != actual.get(key))
-                given, wanted = contrast(key, actual.get(key), expected.get(key))
-                pool = f"pool {quote(worker.name)}"
-                return f"the webhook would give {pool} {key} {given}, not {wanted}; use the deployed configuration"
-        return None
+    def _outstanding(self) -> list[PoolStanding]:
+        """Without its profile, nothing says that an adopted pool is not stale."""
+        is_blind = bool(self._around.profile_error)
+        return [
+            each
+            for each in self.pools
+            if each.is_outstanding(self._goal.min_change) or (is_blind and each.adoption is Adoption.ADOPTED)
+        ]
 
-    def _holds(self) -> dict[str, Hold]:
-        shoot, record, today = self.shoot, self.shoot.record(), self._now.date()
-        return {each.name: hold for each in shoot.workers if (hold := hold_of(shoot, each, record, today))}
-
-    def _kept_by_the_floor(self, due: list[Task]) -> dict[str, str]:
-        waiting = self.preview([each.pool for each in due]).waiting if due and self._goal.withdraw else {}
-        return {name: reason for name, reason in waiting.items() if reason == FOR_OPERATORS}
-
-    def _without_their_override(self) -> dict[str, str]:
-        if self._goal.withdraw or not (self._profile and self._profile.problems):
-            return {}
-        return {each.name: SKIPPED_OVERRIDE for each in self.standings() if each.skips_override}
-
-    def _tasks(self) -> list[Task]:
+    def _with_our_values(self) -> list[PoolStanding]:
         shoot = self.shoot
-        if shoot.metadata.deletion_timestamp:
-            return []
-        if self._goal.withdraw:
-            changes = self._due.changes
-            names = shoot.workers_by_name() if has_unreadable_record(shoot) else shoot.record().pools
-            workers = [each for each in shoot.workers if each.name in names] if depends_on_webhook(shoot) else []
-            shortfalls = {each.name: changes[each.name].memory if each.name in changes else 0 for each in workers}
-        else:
-            due = [each for each in self._due.changes.values() if each.matters(self._goal.min_change)]
-            workers, shortfalls = [each.worker for each in due], {each.worker.name: each.memory for each in due}
-        tasks = (Task(each.name, max(each.maximum, 0), shortfalls[each.name]) for each in workers)
-        return sorted(tasks, key=lambda task: -task.shortfall)
+        names = shoot.workers_by_name() if has_unreadable_record(shoot) else shoot.record().pools
+        return [each for each in self.pools if each.name in names] if depends_on_webhook(shoot) else []
 
-    def _obstacle(self) -> str:
-        lifecycle, mode = self.lifecycle, self._config.reservation.mode
-        if not self._goal.withdraw and not computable_keys(self._config, self.shoot):
-            return "the gate, the selector or the mode rules out computing for it"
-        if self._goal.withdraw and mode.adopts and computable_keys(self._config, self.shoot):
-            return f"mode {mode} {TAKES_THEM_AGAIN}"
-        if lifecycle.status.last_operation.state == "Failed":
-            return "its last operation is Failed"
-        if lifecycle.hibernated:
-            return ""
-        if lifecycle.spec.hibernation.enabled or lifecycle.status.hibernated:
-            return "it is on its way into or out of hibernation"
-        if not lifecycle.reconciled:
-            return "it is not reconciled"
-        if unhealthy := lifecycle.unhealthy:
-            return f"it is not healthy: {listing(unhealthy)}"
-        if pending_pools(self.shoot):
-            return "an in-place update is pending"
-        if not (self._goal.ignore_windows or lifecycle.confined or lifecycle.in_window(self._now)):
-            return f"outside its maintenance window, {lifecycle.window}"
-        return ""
+    def _withdrawal(self, pools: Sequence[PoolStanding]) -> Simulation:
+        return self.preview(self._goal.verb, [each.name for each in pools]) if pools else Simulation({})
+
+    def _wait_of(self, pool: PoolStanding, changes: Simulation) -> Wait | None:
+        """The first match wins."""
+        if pool.hold:
+            return Wait(Cause.HOLD, str(pool.hold))
+        if self._around.profile_error:
+            return Wait(Cause.PROFILE, self._around.profile_error)
+        if self._goal.withdraw:
+            return Wait(Cause.FLOOR, FOR_OPERATORS) if changes.waiting.get(pool.name) == FOR_OPERATORS else None
+        if pool.skips_override:
+            return Wait(Cause.PROFILE, SKIPPED_OVERRIDE)
+        return None if pool.change else not_computed(self.shoot, self.config) or self._why_no_change(pool)
+
+    def _why_no_change(self, pool: PoolStanding) -> Wait:
+        if pool.machine is None:
+            return Wait(Cause.PROFILE, f"its machine type is unknown to {self.shoot.profile_ref}")
+        if needs_replace_gardener_default(self.shoot, self.config):
+            return Wait(Cause.STAMP, "a client has sent Gardener's 1Gi, so it needs replaceGardenerDefault")
+        return Wait(Cause.UNCHANGEABLE, self._due.waiting.get(pool.name, "a refresh would leave it as it is"))
+
+    def _task(self, pool: PoolStanding, worker: Worker) -> Task:
+        drains = not self.lifecycle.hibernated and worker.update_strategy != MANUAL
+        return Task(pool.name, max(pool.maximum, 0) * drains, pool.change.memory if pool.change else 0, drains)
+
+    def _is_held(self, pool: str) -> bool:
+        """By an annotation. Anyone can forge an undo, which holds too."""
+        worker = self.shoot.workers_by_name().get(pool, Worker(pool))
+        return hold_of(self.shoot, worker, NO_RECORD, self.now.date()) is not None
+
+
+def impact_on_pool(change: Change | None, machine: MachineType | None, forecast: Forecast) -> Impact:
+    return impact_of(change, machine, None, forecast) or NO_IMPACT
+
+
+def risk_wait(impact: Impact, goal: Goal, notes: Sequence[str] = ()) -> Wait | None:
+    if (risk := goal.stopped_by(impact)) is None:
+        return None
+    return Wait(Cause[risk.name], f"{risk}: {notes[0]}" if risk is Risk.UNKNOWN and notes else impact.describe(risk))

@@ -1,129 +1,130 @@
 """All Shoots of one pass: their order, the budgets, and when to stop."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
 
-from webhook.features.rollout.assess import Assessment, Goal, Task
-from webhook.features.rollout.request import Progress
-from webhook.fleet.adoption import Adoption
-from webhook.model.text import count, listing, quote
+from webhook.features.rollout.assess import SEEDS, STAGES, Assessment, Task
+from webhook.features.rollout.causes import Cause, Wait
+from webhook.features.rollout.goal import Goal
+from webhook.features.rollout.ledger import MAX_POOLS, Flight
+from webhook.features.rollout.report import Line, State
+from webhook.features.rollout.stages import Stages
+from webhook.model.text import count
 
-
-class State(StrEnum):
-    STARTED = "started"
-    READY = "ready"
-    ROLLING = "rolling"
-    WAITING = "waiting"
-    FAILED = "failed"
+_BEHIND_ITS_OTHERS = Wait(Cause.BUDGET, "it waits for the Shoot's other pools")
 
 
-class Line(NamedTuple):
-    namespace: str
-    name: str
-    pools: list[str]
-    state: State
-    reason: str
+class Outcome(NamedTuple):
+    flight: Flight | None = None
+    """What has started, or would. Without one, `left` has at least one of the pools."""
+    state: State = State.WAITING
+    text: str = ""
+    left: Mapping[str, Wait] = {}
 
 
-Start: TypeAlias = Callable[[Assessment, list[Task]], Line]
-"""Starts those pools of a Shoot, or only says that it would. `WAITING` means that nothing was written."""
+class Starter(Protocol):
+    def start(self, shoot: Assessment, tasks: Sequence[Task]) -> Outcome: ...
+
+    def rehearse(self, shoot: Assessment, tasks: Sequence[Task]) -> Outcome:
+        """As if its turn had come, and without writing."""
 
 
 class Wave:
-    def __init__(self, goal: Goal, assessments: Iterable[Assessment]) -> None:
-        self._goal = goal
-        self._all = sorted(assessments, key=lambda each: (each.rank, each.namespace, each.name))
-        self.failures = [each for each in self._all if each.progress is Progress.FAILED and not each.excused]
-        flying = [*self.failures, *(each for each in self._all if each.progress is Progress.ROLLING)]
-        flying = [each for each in flying if not each.hibernated]
-        self.shoots, self.nodes = len(flying), sum(task.nodes for each in flying for task in each.under_way)
-        """What is in flight."""
+    def __init__(self, goal: Goal, assessments: Iterable[Assessment], starter: Starter, now: datetime) -> None:
+        self._goal, self._starter = goal, starter
+        self._all = sorted(assessments, key=lambda each: each.rank)
+        self.failures = [each.flight for each in self._all if each.flight and each.has_failed and not each.is_excused]
+        self.slots = {each.uid: flight for each in self._all if (flight := each.slot)}
+        self.stages = Stages(self._all, goal.soak, now, self._could_start)
+        self._started: set[str] = set()
         self._first_in_line: Assessment | None = None
 
     @property
     def halted(self) -> bool:
         return len(self.failures) >= self._goal.max_failures
 
-    def run(self, start: Start) -> Iterator[Line]:
+    def run(self) -> Iterator[Line]:
         for each in self._all:
-            if each.progress is Progress.FAILED:
-                excuse = "; excused by its hold" if each.excused else ""
-                yield _line(each, each.under_way, State.WAITING if each.excused else State.FAILED, each.reason + excuse)
-            elif each.progress is Progress.ROLLING:
-                yield _line(each, each.under_way, State.ROLLING, each.reason)
-            elif each.tasks:
-                line = self._try(each, start)
-                yield line._replace(reason="; ".join(filter(None, (line.reason, _blocked(each)))))
-            elif each.blocked:
-                yield Line(each.namespace, each.name, list(each.blocked), State.WAITING, _blocked(each))
+            if each.flight and (each.has_failed or each.is_rolling):
+                yield self._under_way(each, each.flight)
+            elif each.is_chosen and (each.tasks or each.left):
+                yield self._try(each)
 
-    def _try(self, shoot: Assessment, start: Start) -> Line:
-        tasks, too_large = self._portion(shoot)
-        aside = f"beyond --max-nodes by itself: pool {listing([quote(each.pool) for each in too_large])}" * bool(
-            too_large
-        )
-        if reason := shoot.reason or (not tasks and aside) or self._obstacle(shoot, tasks):
-            return _line(shoot, shoot.tasks, State.WAITING, "; ".join(dict.fromkeys(filter(None, (reason, aside)))))
-        line = start(shoot, tasks)
-        if line.state is not State.WAITING and not shoot.hibernated:
-            self.shoots, self.nodes = (
-                self.shoots + 1,
-                self.nodes + sum(each.nodes for each in tasks if each.pool in line.pools),
-            )
-        return line._replace(reason=f"{line.reason}; {aside}") if aside else line
+    def _under_way(self, shoot: Assessment, flight: Flight) -> Line:
+        state, text = State.FAILED if shoot.has_failed else State.ROLLING, shoot.progress
+        if shoot.has_failed and shoot.is_excused:
+            state, text = State.WAITING, f"{text}; excused by its hold"
+        behind = Wait(Cause.UNHEALTHY, "it waits for the Shoot's repair") if shoot.has_failed else _BEHIND_ITS_OTHERS
+        left = {each.pool: behind for each in shoot.tasks} | shoot.left if shoot.is_chosen else {}
+        return Line(shoot.namespace, shoot.name, state, list(flight.pools), text, left, shoot.risks)
 
-    def _portion(self, shoot: Assessment) -> tuple[list[Task], list[Task]]:
-        """The pools to start together, and those that can never start. Too large a Shoot goes pool by pool."""
+    def _try(self, shoot: Assessment) -> Line:
+        """A pool that turns out to be at risk drops out, and the others are tried without it."""
+        left = shoot.left | self._too_large(shoot)
+        outcome = Outcome()
+        while outcome.flight is None and (tasks := self._portion(shoot, left)):
+            if wait := shoot.obstacle or self._obstacle(shoot, tasks):
+                left = {each.pool: wait for each in shoot.tasks} | left
+            else:
+                outcome = self._starter.start(shoot, tasks)
+                left |= outcome.left
+        if (flight := outcome.flight) is None:
+            pools = [each.pool for each in shoot.tasks] or list(left)
+            return Line(shoot.namespace, shoot.name, State.WAITING, pools, "", left, shoot.risks)
+        self._started.add(shoot.uid)
+        if flight.takes_a_slot:
+            self.slots[shoot.uid] = flight
+        left = {each.pool: _BEHIND_ITS_OTHERS for each in shoot.tasks if each.pool not in flight.pools} | left
+        return Line(shoot.namespace, shoot.name, outcome.state, list(flight.pools), outcome.text, left, shoot.risks)
+
+    def _could_start(self, shoot: Assessment) -> bool:
+        if shoot.uid in self._started:
+            return True
+        if shoot.obstacle and not shoot.obstacle.cause.passes:
+            return False
+        left = self._too_large(shoot)
+        while tasks := self._portion(shoot, left):
+            outcome = self._starter.rehearse(shoot, tasks)
+            if outcome.flight or any(each.cause.passes for each in outcome.left.values()):
+                return True
+            left |= outcome.left
+        return False
+
+    def _too_large(self, shoot: Assessment) -> dict[str, Wait]:
         limit = self._goal.max_nodes
-        if limit is None or shoot.hibernated:
-            return shoot.tasks, []
-        fitting = [each for each in shoot.tasks if each.nodes <= limit]
-        together = sum(each.nodes for each in fitting) <= limit
-        return fitting if together else fitting[:1], [each for each in shoot.tasks if each.nodes > limit]
+        wait = Wait(Cause.TOO_MANY_NODES, "beyond --max-nodes by itself")
+        return {each.pool: wait for each in shoot.tasks if limit is not None and each.nodes > limit}
 
-    def _obstacle(self, shoot: Assessment, tasks: list[Task]) -> str:
-        goal, first = self._goal, self._first_in_line
+    def _portion(self, shoot: Assessment, left: Mapping[str, Wait]) -> list[Task]:
+        """The pools to start together. Too large a Shoot goes pool by pool."""
+        tasks, limit = [each for each in shoot.tasks if each.pool not in left][:MAX_POOLS], self._goal.max_nodes
+        return tasks if limit is None or sum(each.nodes for each in tasks) <= limit else tasks[:1]
+
+    def _obstacle(self, shoot: Assessment, tasks: Sequence[Task]) -> Wait | None:
         if self.halted:
-            return f"the rollout is halted by {count(len(self.failures), 'failure')}"
-        if shoot.hibernated:
-            return ""
-        if self.shoots >= goal.max_shoots:
-            return f"{count(self.shoots, 'Shoot')} in flight, of --max-shoots {goal.max_shoots}"
-        if goal.max_nodes is not None and self.nodes + (nodes := sum(each.nodes for each in tasks)) > goal.max_nodes:
+            return Wait(Cause.HALTED, f"the rollout is halted by {count(len(self.failures), 'failure')}")
+        if wait := self.stages.wait_for(shoot.stage):
+            return wait
+        text = self._beyond_budget(shoot, tasks) if any(each.takes_a_slot for each in tasks) else None
+        return Wait(Cause.BUDGET, text) if text else None
+
+    def _beyond_budget(self, shoot: Assessment, tasks: Sequence[Task]) -> str | None:
+        """Its own slot is that of a write which did not arrive. Of the two, only one can."""
+        goal, first = self._goal, self._first_in_line
+        others = [flight for uid, flight in self.slots.items() if uid != shoot.uid]
+        if shoot.stage == SEEDS and (seed := next((each for each in others if each.stage == SEEDS), None)):
+            return f"it may be a Seed, as {seed.title} may, and those go one at a time"
+        if len(others) >= goal.max_shoots:
+            return f"{count(len(others), 'Shoot')} in flight, of --max-shoots {goal.max_shoots}"
+        nodes, flying = sum(each.nodes for each in tasks), nodes_of(others)
+        if goal.max_nodes is not None and flying + nodes > goal.max_nodes:
             self._first_in_line = first or shoot
-            return f"its {nodes} nodes and the {self.nodes} in flight are beyond --max-nodes {goal.max_nodes}"
-        if first and first.rank[1] < shoot.rank[1]:
-            return f"{first.namespace}/{first.name} has an earlier purpose, and waits for the budget"
-        return ""
+            return f"its {nodes} nodes and the {flying} in flight are beyond --max-nodes {goal.max_nodes}"
+        if first and STAGES.index(first.stage) < STAGES.index(shoot.stage):
+            return f"{first.title} has an earlier purpose, and waits for the budget"
+        return None
 
 
-def _blocked(shoot: Assessment) -> str:
-    pools = defaultdict(list)
-    for name, reason in shoot.blocked.items():
-        pools[reason].append(quote(name))
-    return "; ".join(f"pool {listing(names)}: {reason}" for reason, names in pools.items())
-
-
-def _line(shoot: Assessment, tasks: list[Task], state: State, reason: str) -> Line:
-    return Line(shoot.namespace, shoot.name, [each.pool for each in tasks], state, reason)
-
-
-@dataclass(slots=True)
-class Report:
-    namespace: str
-    """Empty for all."""
-    lines: list[Line] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    halted: bool = False
-    shoots_in_flight: int = 0
-    nodes_in_flight: int = 0
-    adoption: Counter[Adoption] = field(default_factory=Counter)
-    missing_memory: int = 0
-
-    @property
-    def states(self) -> dict[State, int]:
-        counts = Counter(line.state for line in self.lines)
-        return {state: counts[state] for state in State}
+def nodes_of(flights: Iterable[Flight]) -> int:
+    return sum(sum(each.pools.values()) for each in flights)

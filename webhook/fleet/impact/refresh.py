@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from webhook.admission.sizing.allocatable import allocatable
-from webhook.fleet.adoption import Change, PoolStanding
+from webhook.fleet.adoption import Change
 from webhook.fleet.capacity import Span
 from webhook.fleet.impact.loss import Forecast, Impact, impact_on
 from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.pods.shapes import shapes_of
 from webhook.gardener.nodes import daemons_of
-from webhook.model.profile import Profile
+from webhook.model.profile import MachineType, Profile
 from webhook.model.shoot import Shoot
 
 
@@ -19,10 +19,11 @@ def roll_of(changes: Iterable[Change], shoot: Shoot, profile: Profile | None) ->
     return Roll(shoot.spec.region, before, after, daemons_of(shoot))
 
 
-def impact_of(pool: PoolStanding, hourly_price: float | None, forecast: Forecast) -> Impact | None:
-    """None if a refresh leaves it as it is."""
-    change, machine = pool.change, pool.machine
+def impact_of(
+    change: Change | None, machine: MachineType | None, hourly_price: float | None, forecast: Forecast
+) -> Impact | None:
+    """None if the pool stays as it is."""
     if change is None or machine is None:
         return None
     estimated = allocatable(machine, change.before), allocatable(machine, change.after)
-    return impact_on(pool.name, estimated, Span.of(change.worker, 1), hourly_price, forecast)
+    return impact_on(change.worker.name, estimated, Span.of(change.worker, 1), hourly_price, forecast)

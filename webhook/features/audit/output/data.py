@@ -38,6 +38,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "withoutManagedFields": fleet.hide_writers,
         "withSkippedOverride": fleet.skip_override,
         "poolsByAdoption": {adoption: fleet.adoption[adoption] for adoption in Adoption},
+        "rolledPools": fleet.rolled,
         "missingMemoryBytes": fleet.missing_memory,
         "weightedNodes": fleet.weighted_nodes._asdict(),
         "refresh": {"pools": fleet.refreshed_pools, **_cost_json(fleet.nodes_replaced, fleet.memory_reserved)},
@@ -82,6 +83,7 @@ def _pool_json(pool: PoolStanding, shoot: ShootAudit, min_change: float) -> dict
         "name": pool.name,
         **pool_numbers(pool),
         "hold": pool.hold and pool.hold.to_json(),
+        "rolled": pool.name in shoot.rolled,
         "outstanding": pool.is_outstanding(min_change),
         "impact": impact and impact.to_json(),
     }

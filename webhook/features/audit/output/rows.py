@@ -20,7 +20,7 @@ _COLUMNS = (
     *("memoryBytesMinimum", "memoryBytesMaximum", "command", "purpose", "hibernated", "dependsOnWebhook"),
     *("machineType", "machineMemoryBytes", "reservedBytes", "wantedBytes", "shortfallBytes", "adoption"),
     *("needsReplaceGardenerDefault", "heldUntil", "outstanding", "memoryLostPercent", "extraNodesMinimum"),
-    *("extraNodesMaximum", "extraMonthlyCostMinimum", "extraMonthlyCostMaximum", "risks", "stranded"),
+    *("extraNodesMaximum", "extraMonthlyCostMinimum", "extraMonthlyCostMaximum", "risks", "stranded", "rolled"),
 )
 
 
@@ -85,8 +85,11 @@ def _rows(each: ShootAudit, min_change: float) -> Iterator[dict[str, Any]]:
         yield {"type": "stale" if pool.stale else "not-adopted", "pool": pool.name, "message": pool.changes, **cost}
     for standing in each.pools:
         impact = _impact(each.impacts[standing.name]) if standing.name in each.impacts else {}
-        outstanding = _word(standing.is_outstanding(min_change))
-        yield {"type": "pool", "pool": standing.name, **pool_numbers(standing), "outstanding": outstanding, **impact}
+        flags = {
+            "outstanding": _word(standing.is_outstanding(min_change)),
+            "rolled": _word(standing.name in each.rolled),
+        }
+        yield {"type": "pool", "pool": standing.name, **pool_numbers(standing), **flags, **impact}
 
 
 def _inert(text: str) -> str:

@@ -94,6 +94,8 @@ def _totals(summary: Summary) -> Iterator[tuple[str, str]]:
     yield "extra cost a month", _monthly(cost) if summary.priced else "give --prices"
     yield "pools by risk", _tally({risk: fleet.risks[risk] for risk in Risk})
     yield "pools by adoption", _tally({each: fleet.adoption[each] for each in Adoption}) + f"; {fleet.held_pools} held"
+    if adopted := fleet.adoption[Adoption.ADOPTED]:
+        yield "rolled", f"{fleet.rolled} of {count(adopted, 'adopted pool')}"
     findings = {f"{rule} ({action})": number for (rule, action), number in summary.findings.most_common()}
     yield "findings", _tally(findings)
     of_shoots = f"{fleet.denied} with a deny finding, {fleet.hibernated} hibernated"

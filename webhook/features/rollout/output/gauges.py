@@ -1,6 +1,7 @@
 """The fleet's gauges, for `--metrics-port`."""
 
-from webhook.features.rollout.wave import Report
+from webhook.features.rollout.causes import Cause
+from webhook.features.rollout.report import Report
 from webhook.fleet.adoption import Adoption
 from webhook.model.errors import InputError
 
@@ -15,6 +16,8 @@ class Gauges:
             return Gauge(name, documentation, labels, "shoot_admission", registry=self.registry)
 
         self._pools = gauge("fleet_pools", "Worker pools, by adoption.", "adoption")
+        self._rolled = gauge("fleet_rolled_pools", "Adopted pools whose nodes are known to run their values.")
+        self._left = gauge("rollout_pools_left", "Pools that the last pass left, by cause.", "cause")
         self._missing = gauge(
             "fleet_missing_memory_bytes", "Wanted but not reserved, with awake pools at their maximum."
         )
@@ -32,6 +35,10 @@ class Gauges:
             self._pools.labels(adoption).set(report.adoption[adoption])
         for state, number in report.states.items():
             self._shoots.labels(state).set(number)
+        causes = report.causes
+        for cause in Cause:
+            self._left.labels(cause).set(causes.get(cause, 0))
+        self._rolled.set(report.rolled)
         self._missing.set(report.missing_memory)
         self._halted.set(report.halted)
         self._passed.set_to_current_time()

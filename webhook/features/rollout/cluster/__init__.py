@@ -1,0 +1,1 @@
+"""What `rollout` reads and writes."""

@@ -1,0 +1,104 @@
+"""The Shoots that the rollout has started. They are kept on its Lease, where no project member can write."""
+
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Literal
+
+import msgspec
+
+from webhook.model.errors import InputError
+
+LEDGER_ANNOTATION = "shoot-admission/ledger"
+UNDONE_PREFIX = "undone.shoot-admission/"
+"""Before a UID, with the start of its flight. `--undo` leaves this on the Lease for whichever run holds it."""
+MAX_POOLS = 100
+"""Of one Shoot at a time."""
+_KIB = 1024
+_ROOM, _ROOM_WITHOUT_A_SLOT, _ROOM_WHEN_DONE = 240 * _KIB, 160 * _KIB, 64 * _KIB
+"""An object's annotations may have 256 KiB. What no budget limits must not crowd out the rest."""
+_EVERYWHERE = "*"
+
+
+class Phase(StrEnum):
+    INTENDED = auto()
+    """The write may or may not have reached the Shoot."""
+    ROLLING = auto()
+    TROUBLED = auto()
+    """Still rolling, and it has had errors."""
+    FAILED = auto()
+    DONE = auto()
+    """It is kept for `--soak`."""
+
+
+class Flight(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    """As things were at the start, so that no later edit of the Shoot changes what it counts for."""
+
+    namespace: str
+    name: str
+    verb: str
+    pools: dict[str, int]
+    """With the nodes that each takes of the budget."""
+    stage: str
+    started: datetime
+    generation: int
+    """Before the write."""
+    phase: Phase
+    takes_a_slot: bool = True
+    resource_version: str = ""
+    """The only one that the write can apply to, while it is intended."""
+    mark: str = ""
+    """Of its last operation before the write, if it confines its rollouts."""
+    healthy_since: datetime | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Ledger(msgspec.Struct, rename="camel"):
+    version: Literal[1] = msgspec.field(default=1, name="v")
+    taken_over: list[str] = []
+    """The namespaces that a pass has been over. Only in others do the Shoots' annotations still count."""
+    flights: dict[str, Flight] = {}
+    """By UID."""
+
+    @staticmethod
+    def parse(text: str | None) -> "Ledger":
+        try:
+            return Ledger() if text is None else msgspec.json.decode(text, type=Ledger)
+        except msgspec.DecodeError as error:
+            advice = "run the release that wrote it, or delete the Lease when nothing is in flight"
+            raise InputError(f"the Lease's {LEDGER_ANNOTATION} cannot be read: {error}; {advice}") from None
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    def has_taken_over(self, namespace: str) -> bool:
+        return _EVERYWHERE in self.taken_over or namespace in self.taken_over
+
+    def take_over(self, namespace: str) -> None:
+        """Empty for all."""
+        if not self.has_taken_over(namespace):
+            self.taken_over = [*self.taken_over, namespace] if namespace else [_EVERYWHERE]
+
+    def has_room_for(self, flight: Flight) -> bool:
+        return _size(self) + _size(flight) < (_ROOM if flight.takes_a_slot else _ROOM_WITHOUT_A_SLOT)
+
+    def trim(self) -> None:
+        """Of those that are done, the unhealthy and then the latest stay. Only a takeover has too many others."""
+
+        def urgency(uid: str) -> tuple[bool, bool, bool, datetime]:
+            flight = self.flights[uid]
+            return flight.phase is not Phase.DONE, flight.takes_a_slot, not flight.healthy_since, flight.started
+
+        kept, total, of_done = set(), 0, 0
+        for uid in sorted(self.flights, key=urgency, reverse=True):
+            size, is_done = _size({uid: self.flights[uid]}), self.flights[uid].phase is Phase.DONE
+            total, of_done = total + size, of_done + size * is_done
+            if total <= _ROOM + 4 * _KIB and of_done <= _ROOM_WHEN_DONE:
+                kept.add(uid)
+        self.flights = {uid: flight for uid, flight in self.flights.items() if uid in kept}
+
+
+def _size(value: object) -> int:
+    return len(msgspec.json.encode(value))

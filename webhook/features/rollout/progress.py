@@ -1,0 +1,143 @@
+"""How far Gardener has got with a Shoot that was started. It goes by the ledger and the Shoot's `status` alone."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from webhook.admission.ownership.requests import REFRESH, WITHDRAW
+from webhook.features.rollout.ledger import MAX_POOLS, Flight, Phase
+from webhook.fleet.lifecycle import Lifecycle
+from webhook.fleet.rolls import ASLEEP, Request, mark_of
+from webhook.model.record import ROLLOUT_ANNOTATION
+from webhook.model.shoot import Shoot
+from webhook.model.text import listing
+
+KEPT_FOR = timedelta(weeks=1)
+"""A Shoot that is done, or asleep, is then forgotten."""
+_A_WRITE_TAKES = timedelta(minutes=2)
+_CLOCKS_DIFFER = timedelta(hours=1)
+
+
+class Progress(NamedTuple):
+    flight: Flight | None
+    """None once there is nothing more to watch."""
+    text: str = ""
+
+
+def progress(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime, soak: timedelta) -> Progress:
+    if shoot.metadata.deletion_timestamp:
+        return Progress(None)
+    match flight.phase:
+        case Phase.INTENDED if lifecycle.metadata.generation <= flight.generation:
+            is_untouched = lifecycle.metadata.resource_version == flight.resource_version
+            may_land = is_untouched and now - flight.started < _A_WRITE_TAKES
+            return Progress(flight if may_land else None, "its write may yet go through")
+        case Phase.INTENDED:
+            return _rolling(confirmed(flight, shoot), shoot, lifecycle, now)
+        case Phase.FAILED:
+            return _failed(flight, lifecycle, now)
+        case Phase.DONE:
+            return _soaking(flight, lifecycle, now, soak)
+    return _rolling(flight, shoot, lifecycle, now)
+
+
+def confirmed(flight: Flight, written: Shoot) -> Flight:
+    """A write that changes only the record moves no generation, and leaves Gardener nothing to do."""
+    if written.metadata.generation <= flight.generation:
+        flight = replace(flight, generation=flight.generation - 1, takes_a_slot=False, mark="")
+    return replace(flight, phase=Phase.ROLLING, resource_version="")
+
+
+def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) -> Progress:
+    """The first match wins. `fleet/rolls.py` says why a reconcile that has succeeded ends a roll."""
+    operation, failed = lifecycle.status.last_operation, replace(flight, phase=Phase.FAILED)
+    if operation.state == "Failed":
+        return Progress(failed, "its last operation is Failed")
+    if lifecycle.sleeps and flight.phase is Phase.TROUBLED:
+        return Progress(failed, "it had errors, and has not been awake and healthy since")
+    if lifecycle.hibernated:
+        # One that fell asleep during its roll shows how that went when it wakes up.
+        if not flight.takes_a_slot and lifecycle.reconciled:
+            return _done(flight, lifecycle, now)
+        return Progress(flight if now - flight.started < KEPT_FOR else None)
+    if lifecycle.status.observed_generation <= flight.generation or flight.mark == mark_of(lifecycle):
+        return Progress(flight, "Gardener has not begun")
+    if operation.state != "Succeeded":
+        struggles = operation.state == "Error" or bool(lifecycle.conditions_that_are("False"))
+        phase = Phase.TROUBLED if struggles else flight.phase
+        return Progress(replace(flight, phase=phase), f"Gardener has not finished ({operation.state})")
+    if not flight.pools.keys().isdisjoint(shoot.status.in_place_updates.pending_worker_updates.auto_in_place_update):
+        return Progress(flight, "its in-place update is pending")
+    if unhealthy := lifecycle.conditions_that_are("False", "Unknown"):
+        return Progress(failed, f"unhealthy after its reconcile: {listing(unhealthy)}")
+    if progressing := lifecycle.unhealthy:
+        return Progress(flight, f"not healthy yet: {listing(progressing)}")
+    return _done(flight, lifecycle, now)
+
+
+def _failed(flight: Flight, lifecycle: Lifecycle, now: datetime) -> Progress:
+    """Neither time nor hibernation mends it."""
+    if lifecycle.status.last_operation.state == "Failed":
+        return Progress(flight, "its last operation is Failed")
+    if lifecycle.sleeps:
+        return Progress(flight, "it failed, and has not been awake and healthy since")
+    if not lifecycle.reconciled:
+        return Progress(flight, "it failed, and is not reconciled yet")
+    if unhealthy := lifecycle.unhealthy:
+        return Progress(flight, f"it failed, and is not healthy yet: {listing(unhealthy)}")
+    return _done(flight, lifecycle, now)
+
+
+def _done(flight: Flight, lifecycle: Lifecycle, now: datetime) -> Progress:
+    return Progress(replace(flight, phase=Phase.DONE, mark="", healthy_since=_healthy_since(flight, lifecycle, now)))
+
+
+def _soaking(flight: Flight, lifecycle: Lifecycle, now: datetime, soak: timedelta) -> Progress:
+    """Trouble is no failure any more. Within the time of `--soak`, it starts that anew."""
+    since = flight.healthy_since
+    if not flight.takes_a_slot:
+        return Progress(None)
+    if (since or not soak) and now - (since or flight.started) > max(soak, KEPT_FOR):
+        return Progress(None)
+    if (since and now - since >= soak) or lifecycle.sleeps:
+        return Progress(flight)
+    if lifecycle.status.last_operation.state == "Failed" or lifecycle.conditions_that_are("False", "Unknown"):
+        return Progress(replace(flight, healthy_since=None))
+    return Progress(flight) if since or lifecycle.unhealthy else _done(flight, lifecycle, now)
+
+
+def _healthy_since(flight: Flight, lifecycle: Lifecycle, now: datetime) -> datetime:
+    """By its status, since the pass that sees it may come much later."""
+    status = lifecycle.status
+    texts = [status.last_operation.last_update_time, *(each.last_transition_time for each in status.conditions)]
+    with suppress(ValueError, TypeError):
+        return min(max(flight.started, *map(datetime.fromisoformat, filter(None, texts))), now)
+    return now
+
+
+def taken_over(shoot: Shoot, lifecycle: Lifecycle, stage: str, now: datetime) -> Flight | None:
+    """What an earlier release started. It wrote that into the Shoot alone.
+
+    A PUT drops the annotation, and a still older release the record's copy. Either will do.
+    """
+    values = (shoot.record().rollout, shoot.metadata.annotations.get(ROLLOUT_ANNOTATION, ""))
+    requests = (each for each in map(Request.parse, values) if each and each.time < now + _CLOCKS_DIFFER)
+    request = max(requests, key=lambda each: each.time, default=None)
+    if request is None or request.verb not in (REFRESH, WITHDRAW) or now - request.time > KEPT_FOR:
+        return None
+    is_awake = request.mark != ASLEEP
+    workers = [each for each in shoot.workers if request.pools.covers(each.name)][:MAX_POOLS]
+    return Flight(
+        shoot.namespace,
+        shoot.metadata.name,
+        request.verb,
+        {each.name: max(each.maximum, 0) * is_awake for each in workers},
+        stage,
+        request.time,
+        lifecycle.metadata.generation - 1,
+        Phase.ROLLING,
+        takes_a_slot=is_awake,
+        mark=request.mark if lifecycle.confined else "",
+    )
