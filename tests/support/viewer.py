@@ -10,12 +10,15 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from dev.control_plane import NAMESPACE, SHOOTS, ControlPlane
 from dev.process import LOOPBACK, free_port
 from dev.programs import CONTROL_PLANE
-from webhook.pki.certificates import issue, new_authority
+from webhook.pki.certificates import KeyPair, issue, new_authority
 
 GARDENERS_VIEWERS = ("gardener.cloud:system:viewers", "gardener.cloud:project:viewers")
 
@@ -24,9 +27,17 @@ def encoded(data):
     return b64encode(data).decode()
 
 
+def rsa_authority():
+    """Gardener signs with no other kind."""
+    key, like = rsa.generate_private_key(65537, 2048), new_authority(datetime.now(UTC)).certificate
+    times = like.not_valid_before_utc, like.not_valid_after_utc
+    builder = x509.CertificateBuilder(like.subject, like.subject, key.public_key(), 1, *times)
+    return KeyPair(builder.add_extension(x509.BasicConstraints(True, None), True).sign(key, hashes.SHA256()), key)
+
+
 class Inside(ControlPlane):
     def __init__(self, folder):
-        self.clients = new_authority(datetime.now(UTC))
+        self.clients = rsa_authority()
         (authority := folder / "clients.crt").write_bytes(self.clients.certificate_pem)
         super().__init__(folder, f"--client-ca-file={authority}")
 
