@@ -13,6 +13,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from dev.control_plane import NAMESPACE, SHOOTS, ControlPlane
@@ -106,7 +107,9 @@ class Front(ThreadingHTTPServer):
     def _tell_gardener(self, name, port):
         clients = {
             "ca.crt": encoded(self.inside.clients.certificate_pem),
-            "ca.key": encoded(self.inside.clients.key_pem),
+            "ca.key": encoded(
+                self.inside.clients.key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
+            ),
         }
         cluster = {"ca.crt": self.inside.certificates.ca.read_text()}
         for version, kind, suffix, data in (

@@ -16,6 +16,7 @@ class _Metadata(Wire, frozen=True):
     generation: int = 0
     resource_version: str = ""
     uid: str = ""
+    creation_timestamp: str = ""
 
 
 class _Hibernation(Wire, frozen=True):

@@ -15,6 +15,10 @@ class InputError(Exception):
         return f"{place}: {self}" if self.file else str(self)
 
 
+class UnreadableProfileError(InputError):
+    """A project can store one, and it must cost only that project's Shoots."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     """A field that was left out of an otherwise usable object."""

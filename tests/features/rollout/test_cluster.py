@@ -5,6 +5,7 @@ import random
 import re
 import signal
 import subprocess
+import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -26,6 +27,7 @@ from tests.support.objects import (
     block,
     namespaced_profile,
     pool,
+    profile,
     shoot,
     workers,
 )
@@ -73,7 +75,7 @@ class Member:
     def __init__(self, fleet):
         self.fleet, self.rng, self.seen = fleet, random.Random(2), {}
 
-    def meddle(self, *targets):
+    def meddle(self, *targets, verb="refresh"):
         shoots, rng = self.fleet.shoots(), self.rng
         for name, each in shoots.items():
             ours = {key: value for key, value in each["metadata"].get("annotations", {}).items() if key != HOLD}
@@ -82,12 +84,14 @@ class Member:
         for name in [*targets, *rng.sample(started, min(len(started), 4)), *rng.sample(list(shoots), 4)]:
             others = self.seen[rng.choice(list(shoots))][-1]
             token = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}.{rng.choice(['hibernated', '0'])}.{rng.random():.0e}"
+            pools = ",".join(self.fleet.changed_pools(shoots[name])) or "none"
             annotations = rng.choice(
                 [
                     dict.fromkeys((RECORD, ROLLOUT, REFRESH, RELEASED)),
                     rng.choice(self.seen[name]),
                     {RECORD: others.get(RECORD), RELEASED: "1", REFRESH: "none@1"},
-                    {ROLLOUT: "refresh=none@" + others.get(ROLLOUT, "").partition("@")[2]},
+                    {ROLLOUT: f"{verb}={pools}@{others.get(ROLLOUT, '').partition('@')[2]}"},
+                    {ROLLOUT: f"{verb}={pools}@{token}"},
                     {ROLLOUT: f"{rng.choice(['refresh', 'withdraw', 'undo'])}=none@{token}", RECORD: "{"},
                 ]
             )
@@ -111,7 +115,7 @@ def test_300_shoots_go_in_and_out(fleet):
 
     def until_done(*args):
         for _ in range(30):
-            member.meddle()
+            member.meddle(verb="withdraw" if args else "refresh")
             if not fleet.rollout(*budgets, *args):
                 return
             assert fleet.summary["inFlight"] == assert_budgets_hold(fleet)
@@ -585,12 +589,63 @@ def test_a_purpose_starts_when_those_before_it_have_stayed_healthy(fleet):
     assert sorted(fleet.summary["notWaitedFor"]) == [f"{NAMESPACE}/{each}" for each in ("held", "sick", "too-large")]
 
 
-def test_an_owner_who_takes_the_values_out_again_keeps_nobody_waiting(fleet):
-    fleet.store([older("canary"), older("production", purpose="production")])
+@pytest.mark.parametrize("by", ["a withdrawal", "its own profile", "a new Shoot", "the operator"])
+def test_work_that_a_member_makes_keeps_nobody_waiting(fleet, tmp_path, by):
+    def override(memory):
+        own = namespaced_profile({"*": {"memory": memory}}, "mine") | {
+            "status": {"cloudProfileSpec": profile()["spec"]}
+        }
+        stored = json.loads(fleet.plane.kubectl("apply", "-f", "-", "-o=json", stdin=own).stdout)
+        assert (
+            fleet.plane.request(
+                "PUT",
+                f"{GARDENER}/namespaces/{NAMESPACE}/namespacedcloudprofiles/mine/status",
+                stored | {"status": own["status"]},
+            )[0]
+            == 200
+        )
+
+    own = {"cloudProfile": {"kind": "NamespacedCloudProfile", "name": "mine"}} if by == "its own profile" else {}
+    if own:
+        override("2Gi")
+    fleet.store([older("canary", **own), older("production", purpose="production")])
     assert fleet.states("--apply", "--max-shoots=1")["canary"] == "started"
-    fleet.patch("canary", {"metadata": {"annotations": {ROLLOUT: "withdraw=all@mine"}}})
     fleet.reconcile()
-    assert fleet.states("--apply", "--max-shoots=1") == {"production": "started", "canary": "waiting"}
+    flags = []
+    if by == "a withdrawal":
+        fleet.patch("canary", {"metadata": {"annotations": {ROLLOUT: "withdraw=all@mine"}}})
+    elif by == "its own profile":
+        override("3Gi")
+    elif by == "a new Shoot":
+        time.sleep(1)  # A creation time has whole seconds.
+        fleet.store([older("late")])
+    else:
+        (config := tmp_path / "config.yaml").write_text("reservation: {replaceGardenerDefault: true, formula: eks}")
+        flags = [f"--config={config}"]
+    fleet.reconcile()
+    assert list(fleet.states("--max-shoots=1", *flags).items()) == (
+        [("canary", "ready"), ("production", "waiting")]
+        if flags
+        else [("production", "ready"), ("late" if by == "a new Shoot" else "canary", "waiting")]
+    )
+
+
+def test_an_owner_cannot_take_the_undo_away_and_keep_it_halted(fleet):
+    fleet.store([older("s")])
+    fleet.rollout("--apply")
+    fleet.reconcile(state="Failed")
+    fleet.patch("s", {"metadata": {"annotations": {REFRESH: "all"}}})
+    fleet.rollout("--apply", status=1)
+    assert "no longer counts as a failure" in fleet.run("rollout", f"--undo={NAMESPACE}/s", "--apply").stdout
+    assert fleet.rollout("--apply") == {}
+
+
+def test_a_profile_that_does_not_arrive_opens_no_stage(fleet):
+    fleet.store([older("canary"), older("production", purpose="production")])
+    with Front(fleet.plane, None) as front:
+        front.after = lambda method, path: "cloudprofiles" not in path
+        fleet.run("rollout", "--apply", "--soak=1h", f"--kubeconfig={front.kubeconfig}", status=2)
+    assert [block(each) for each in fleet.shoots().values()] == [None, None]
 
 
 @pytest.mark.parametrize(

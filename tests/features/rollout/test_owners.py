@@ -96,6 +96,7 @@ def test_a_confined_shoot_is_reconciled_at_once_in_its_window(fleet):
         ]
 
     fleet.add("confined", maintenance={"confineSpecUpdateRollout": True})
+    fleet.report("confined", lastOperation={"lastUpdateTime": "2026-01-01T00:00:00Z"})  # Gardener keeps whole seconds.
     assert fleet.states("--apply", "--accept-risk=unknown") == {"confined": "started"}
     assert not gardenlet.is_reconciled(fleet.shoots()["confined"])
     gardenlet.reconcile(fleet.plane, fleet.shoots()["confined"], state="Processing")  # EveryNodeReady is true.

@@ -6,8 +6,11 @@ from msgspec.structs import replace
 from dev import ROOT
 from tests.support.objects import shoot
 from webhook.features.rollout.allowance import Allowance, for_the_next_pass
+from webhook.features.rollout.assess import Assessment, Task
+from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.ledger import Flight, Ledger, Phase
-from webhook.features.rollout.progress import progress
+from webhook.features.rollout.progress import progress, values_of
+from webhook.features.rollout.stages import Stages
 from webhook.features.rollout.wave import Outcome
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.rolls import mark_of, rolled_pools
@@ -37,7 +40,8 @@ def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8
         ("intended", stored(generation=1, observed=1, version="7"), 1, None),
         ("intended", stored(generation=1, observed=1), 0, None),
         ("intended", stored(observed=1), 1, "rolling"),
-        ("rolling", stored("Processing"), 30, "rolling"),
+        ("rolling", stored("Processing"), 6, "rolling"),
+        ("rolling", stored(observed=1), 8, "failed"),
         ("rolling", stored(ready="Progressing"), 1, "rolling"),
         ("rolling", stored("Error"), 1, "troubled"),
         ("rolling", stored("Failed"), 30, "failed"),
@@ -52,7 +56,7 @@ def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8
         ("failed", stored(generation=3), 1, "failed"),
         ("failed", stored(), 1, "done"),
         ("done", stored("Failed"), 1, "done"),
-        ("done", stored(), 8, None),
+        ("done", stored(), 7, None),
     ],
 )
 def test_progress(phase, now, days, expected):
@@ -61,6 +65,47 @@ def test_progress(phase, now, days, expected):
     )
     found = progress(flight, now, Lifecycle.of(now), STARTED + timedelta(days), timedelta()).flight
     assert (found and found.phase) == expected
+
+
+def test_an_owners_edit_does_not_pass_for_our_write():
+    edited = stored("Failed")
+    flight = replace(FLIGHT, phase=Phase.INTENDED, values=values_of(edited, ["a"]))
+    assert progress(flight, edited, Lifecycle.of(edited), STARTED, timedelta()).flight is None
+
+
+@pytest.mark.parametrize(
+    ("soaked", "now", "expected"),
+    [
+        (0, stored(), (True, 48)),
+        (0, stored(asleep=True), (True, 48)),
+        (1, stored(ready="Progressing"), (True, 1)),
+        (1, stored(ready="False"), (False, 0)),
+        (1, stored("Failed"), (False, 0)),
+        (24, stored("Failed"), (True, 24)),
+    ],
+)
+def test_the_time_alone_does_not_end_a_soak(soaked, now, expected):
+    flight = replace(FLIGHT, phase=Phase.DONE, healthy_since=STARTED, soaked=soaked * 3600)
+    found = progress(flight, now, Lifecycle.of(now), STARTED + timedelta(2), timedelta(1)).flight
+    assert (found.healthy_since == STARTED, found.soaked / 3600) == expected
+
+
+@pytest.mark.parametrize(
+    ("canary", "hours", "waits"),
+    [
+        ({"flight": FLIGHT}, 99, True),
+        ({"flight": FLIGHT, "is_excused": True}, 1, False),
+        ({"flight": FLIGHT, "hibernated": True}, 23, True),
+        ({"flight": FLIGHT, "hibernated": True}, 25, False),
+        ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.WINDOW, "")}, 47, True),
+        ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.WINDOW, "")}, 49, False),
+        ({"tasks": [Task("a", 3, 1, True)]}, 49, True),
+    ],
+)
+def test_whom_a_later_purpose_waits_for(canary, hours, waits):
+    shoots = [Assessment("1", "garden-demo", "s", "evaluation", **{"hibernated": False, **canary})]
+    stages = Stages(shoots, {"evaluation": STARTED}, timedelta(1), STARTED + timedelta(hours=hours), lambda _: True)
+    assert (bool(stages.wait_for("testing")), stages.not_waited_for()) == (waits, [] if waits else ["garden-demo/s"])
 
 
 def test_a_confined_shoot_only_looks_rolled():

@@ -25,7 +25,7 @@ from webhook.inputs.manifests import Manifests
 from webhook.inputs.prices import load_prices
 from webhook.inputs.progress import progress_bar
 from webhook.inputs.sources import Sources, Where
-from webhook.model.errors import InputError
+from webhook.model.errors import InputError, UnreadableProfileError
 from webhook.model.shoot import Shoot
 
 
@@ -116,7 +116,7 @@ def _chosen(
         if choice.includes(shoot, lifecycle := Lifecycle.of(shoot)):
             try:
                 profile = sources.profile(shoot.profile_ref)
-            except InputError as error:
+            except UnreadableProfileError as error:
                 errors.append(error)
                 profile = None
             yield auditor.examine(shoot, profile, lifecycle)

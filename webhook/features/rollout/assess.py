@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from webhook.admission.ownership.holds import hold_of
 from webhook.admission.ownership.optional import FOR_OPERATORS, SKIPPED_OVERRIDE
-from webhook.admission.ownership.requests import REFRESH, Pools, Requests, spelt
+from webhook.admission.ownership.requests import Pools, Requests, spelt
 from webhook.admission.ownership.update import computable_keys
 from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.goal import Goal
-from webhook.features.rollout.ledger import Flight, Phase
+from webhook.features.rollout.ledger import AGAIN, SEEDS, STAGES, Flight, Phase
 from webhook.features.rollout.obstacles import not_computed, obstacle
 from webhook.fleet.adoption import (
     Adoption,
@@ -36,9 +36,6 @@ from webhook.model.scopes import for_shoot
 from webhook.model.shoot import Shoot
 from webhook.model.shoot_fields import Worker
 
-SEEDS, AGAIN = "seeds", "again"
-STAGES = (*PURPOSES, SEEDS, AGAIN)
-"""A Shoot whose owner takes our values out again goes last, or it could keep all later stages waiting."""
 _NAMESPACE_OF_SEEDS = "garden"
 _FOR_ITS_OWNER = Wait(Cause.OWNER, "its in-place update waits for its owner")
 
@@ -53,9 +50,13 @@ class Task(NamedTuple):
 
 class Surroundings(NamedTuple):
     profile: Profile | None
-    profile_error: str = ""
-    seed: Wait | None = None
-    """What its Seed holds against it."""
+    of_profile: Wait | None
+    of_seed: Wait | None
+    """What each holds against it."""
+    basis: str
+    """Stands for the operator's configuration and CloudProfile."""
+    began: datetime | None
+    """When the rollout did."""
 
 
 @dataclass(slots=True)
@@ -119,23 +120,35 @@ class StoredShoot:
     def uid(self) -> str:
         return self.lifecycle.metadata.uid
 
-    def stage(self, flight: Flight | None = None) -> str:
+    @property
+    def basis(self) -> str:
+        return self._around.basis
+
+    def stage(self, flight: Flight | None = None, due: Sequence[PoolStanding] = ()) -> str:
+        """The first match wins."""
+        began, created = self._around.began, self.lifecycle.metadata.creation_timestamp
         if self.shoot.namespace == _NAMESPACE_OF_SEEDS:
             return SEEDS
-        if flight and flight.verb == self._goal.verb == REFRESH and flight.phase is not Phase.INTENDED:
-            taken_out = (each for each in self.pools if each.adoption is Adoption.NOT_ADOPTED)
-            if any(each.name in flight.pools for each in taken_out):
-                return AGAIN
+        if began and not self._goal.withdraw and created > f"{began:%Y-%m-%dT%H:%M:%SZ}":
+            return AGAIN  # A new Shoot gets its values at once, unless someone sees to it that it does not.
+        is_as_asked = (
+            flight
+            and flight.phase is not Phase.INTENDED
+            and (flight.verb, flight.basis) == (self._goal.verb, self.basis)
+        )
+        if flight and is_as_asked and any(each.name in flight.pools for each in due):
+            return AGAIN  # Nothing of the operator's has changed since we did these pools.
         purpose = self.lifecycle.spec.purpose
         return purpose if purpose in PURPOSES else PURPOSES[-1]
 
     def assess(self, flight: Flight | None) -> Assessment:
         shoot, lifecycle = self.shoot, self.lifecycle
-        found = Assessment(self.uid, shoot.namespace, shoot.metadata.name, self.stage(flight), lifecycle.hibernated)
+        pools = self._with_our_values() if self._goal.withdraw else self._outstanding()
+        stage = self.stage(flight, pools)
+        found = Assessment(self.uid, shoot.namespace, shoot.metadata.name, stage, lifecycle.hibernated)
         found.flight, found.is_excused = flight, flight is not None and all(map(self._is_held, flight.pools))
         if shoot.metadata.deletion_timestamp:
             return found
-        pools = self._with_our_values() if self._goal.withdraw else self._outstanding()
         changes = self._withdrawal(pools) if self._goal.withdraw else self._due
         manual = shoot.status.in_place_updates.pending_worker_updates.manual_in_place_update
         found.left = {
@@ -162,7 +175,7 @@ class StoredShoot:
                 found.tasks.append(self._task(pool, workers[pool.name]))
         found.tasks.sort(key=lambda task: -task.shortfall)
         if found.tasks:
-            found.obstacle = obstacle(shoot, lifecycle, self._around.seed, self.config, self._goal, self.now)
+            found.obstacle = obstacle(shoot, lifecycle, self._around.of_seed, self.config, self._goal, self.now)
         return found
 
     def preview(self, verb: str, pools: Sequence[str]) -> Simulation:
@@ -175,7 +188,7 @@ class StoredShoot:
 
     def _outstanding(self) -> list[PoolStanding]:
         """Without its profile, nothing says that an adopted pool is not stale."""
-        is_blind = bool(self._around.profile_error)
+        is_blind = self._around.of_profile is not None
         return [
             each
             for each in self.pools
@@ -194,8 +207,8 @@ class StoredShoot:
         """The first match wins."""
         if pool.hold:
             return Wait(Cause.HOLD, str(pool.hold))
-        if self._around.profile_error:
-            return Wait(Cause.PROFILE, self._around.profile_error)
+        if self._around.of_profile:
+            return self._around.of_profile
         if self._goal.withdraw:
             return Wait(Cause.FLOOR, FOR_OPERATORS) if changes.waiting.get(pool.name) == FOR_OPERATORS else None
         if pool.skips_override:

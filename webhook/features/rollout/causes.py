@@ -52,6 +52,11 @@ class Cause(StrEnum):
         return self in (Cause.WEBHOOK, Cause.RIGHTS)
 
     @property
+    def leaves_it_open(self) -> bool:
+        """Whether the pool could start."""
+        return self.is_a_fault or self is Cause.SLOW
+
+    @property
     def passes(self) -> bool:
         """By itself, and soon."""
         return self in (Cause.BUSY, Cause.WINDOW, Cause.BUDGET, Cause.STAGE)

@@ -6,11 +6,15 @@ from typing import Literal
 
 import msgspec
 
+from webhook.fleet.lifecycle import PURPOSES
 from webhook.model.errors import InputError
 
 LEDGER_ANNOTATION = "shoot-admission/ledger"
 UNDONE_PREFIX = "undone.shoot-admission/"
 """Before a UID, with the start of its flight. `--undo` leaves this on the Lease for whichever run holds it."""
+SEEDS, AGAIN = "seeds", "again"
+STAGES = (*PURPOSES, SEEDS, AGAIN)
+"""In their order. The last is for work that a member makes, who could otherwise keep all later stages waiting."""
 MAX_POOLS = 100
 """Of one Shoot at a time."""
 _KIB = 1024
@@ -44,11 +48,16 @@ class Flight(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """Before the write."""
     phase: Phase
     takes_a_slot: bool = True
+    basis: str = ""
+    """Stands for the operator's configuration and CloudProfile."""
     resource_version: str = ""
-    """The only one that the write can apply to, while it is intended."""
+    values: str = ""
+    """While it is intended: the only version that the write can apply to, and a digest of what that would change."""
     mark: str = ""
-    """Of its last operation before the write, if it confines its rollouts."""
+    """Of its last operation before the write, where its generation may not show that Gardener has acted."""
     healthy_since: datetime | None = None
+    soaked: int = 0
+    """For how many seconds it is known to have stayed healthy."""
 
     @property
     def title(self) -> str:
@@ -61,6 +70,9 @@ class Ledger(msgspec.Struct, rename="camel"):
     """The namespaces that a pass has been over. Only in others do the Shoots' annotations still count."""
     flights: dict[str, Flight] = {}
     """By UID."""
+    began: datetime | None = None
+    last_starts: dict[str, datetime] = {}
+    """By stage. Both are forgotten with the last flight, so that the next rollout begins anew."""
 
     @staticmethod
     def parse(text: str | None) -> "Ledger":
@@ -81,6 +93,11 @@ class Ledger(msgspec.Struct, rename="camel"):
         if not self.has_taken_over(namespace):
             self.taken_over = [*self.taken_over, namespace] if namespace else [_EVERYWHERE]
 
+    def note_start(self, flight: Flight) -> None:
+        if flight.stage != AGAIN:
+            self.began = self.began or flight.started
+            self.last_starts = self.last_starts | {flight.stage: flight.started}
+
     def has_room_for(self, flight: Flight) -> bool:
         return _size(self) + _size(flight) < (_ROOM if flight.takes_a_slot else _ROOM_WITHOUT_A_SLOT)
 
@@ -98,6 +115,8 @@ class Ledger(msgspec.Struct, rename="camel"):
             if total <= _ROOM + 4 * _KIB and of_done <= _ROOM_WHEN_DONE:
                 kept.add(uid)
         self.flights = {uid: flight for uid, flight in self.flights.items() if uid in kept}
+        if all(each.stage == AGAIN for each in self.flights.values()):
+            self.began, self.last_starts = None, {}
 
 
 def _size(value: object) -> int:

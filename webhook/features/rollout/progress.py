@@ -1,7 +1,9 @@
 """How far Gardener has got with a Shoot that was started. It goes by the ledger and the Shoot's `status` alone."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
+from hashlib import sha256
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,12 +12,14 @@ from webhook.admission.ownership.requests import REFRESH, WITHDRAW
 from webhook.features.rollout.ledger import MAX_POOLS, Flight, Phase
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.rolls import ASLEEP, Request, mark_of
+from webhook.gardener.in_place import pending_pools
+from webhook.gardener.operations import RECONCILE, operations
 from webhook.model.record import ROLLOUT_ANNOTATION
 from webhook.model.shoot import Shoot
-from webhook.model.text import listing
+from webhook.model.text import listing, quote
 
 KEPT_FOR = timedelta(weeks=1)
-"""A Shoot that is done, or asleep, is then forgotten."""
+"""A Shoot that is done, or asleep, is then forgotten. One that is still rolling has failed."""
 _A_WRITE_TAKES = timedelta(minutes=2)
 _CLOCKS_DIFFER = timedelta(hours=1)
 
@@ -29,25 +33,37 @@ class Progress(NamedTuple):
 def progress(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime, soak: timedelta) -> Progress:
     if shoot.metadata.deletion_timestamp:
         return Progress(None)
-    match flight.phase:
-        case Phase.INTENDED if lifecycle.metadata.generation <= flight.generation:
-            is_untouched = lifecycle.metadata.resource_version == flight.resource_version
+    if flight.phase is Phase.INTENDED:
+        if not _has_arrived(flight, shoot):
+            is_untouched = shoot.metadata.resource_version == flight.resource_version
             may_land = is_untouched and now - flight.started < _A_WRITE_TAKES
             return Progress(flight if may_land else None, "its write may yet go through")
-        case Phase.INTENDED:
-            return _rolling(confirmed(flight, shoot), shoot, lifecycle, now)
-        case Phase.FAILED:
-            return _failed(flight, lifecycle, now)
-        case Phase.DONE:
-            return _soaking(flight, lifecycle, now, soak)
-    return _rolling(flight, shoot, lifecycle, now)
+        flight = confirmed(flight, shoot)
+    if flight.phase is Phase.DONE:
+        return Progress(_soaking(flight, lifecycle, now, soak))
+    found = _failed(flight, lifecycle, now) if flight.phase is Phase.FAILED else _rolling(flight, shoot, lifecycle, now)
+    if found.flight and found.flight.phase is Phase.DONE and found.flight.takes_a_slot:
+        return found._replace(flight=_soaking(found.flight, lifecycle, now, soak))
+    return found
+
+
+def values_of(shoot: Shoot, pools: Collection[str]) -> str:
+    values = [(each.name, shoot.kubelet_of(each).spelling) for each in shoot.workers if each.name in pools]
+    return sha256(repr(sorted(values, key=lambda each: each[0])).encode()).hexdigest()[:8]
+
+
+def _has_arrived(flight: Flight, shoot: Shoot) -> bool:
+    """Its owner can move the generation too, but not these values without replacing the nodes as well."""
+    return shoot.metadata.generation > flight.generation and values_of(shoot, flight.pools) != flight.values
 
 
 def confirmed(flight: Flight, written: Shoot) -> Flight:
     """A write that changes only the record moves no generation, and leaves Gardener nothing to do."""
     if written.metadata.generation <= flight.generation:
         flight = replace(flight, generation=flight.generation - 1, takes_a_slot=False, mark="")
-    return replace(flight, phase=Phase.ROLLING, resource_version="")
+    if RECONCILE not in operations(written):  # Gardener has taken that up, and moved the generation for it.
+        flight = replace(flight, mark="")
+    return replace(flight, phase=Phase.ROLLING, resource_version="", values="")
 
 
 def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) -> Progress:
@@ -55,13 +71,15 @@ def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
     operation, failed = lifecycle.status.last_operation, replace(flight, phase=Phase.FAILED)
     if operation.state == "Failed":
         return Progress(failed, "its last operation is Failed")
-    if lifecycle.sleeps and flight.phase is Phase.TROUBLED:
+    if lifecycle.status.hibernated and flight.phase is Phase.TROUBLED:
         return Progress(failed, "it had errors, and has not been awake and healthy since")
     if lifecycle.hibernated:
         # One that fell asleep during its roll shows how that went when it wakes up.
         if not flight.takes_a_slot and lifecycle.reconciled:
             return _done(flight, lifecycle, now)
         return Progress(flight if now - flight.started < KEPT_FOR else None)
+    if not lifecycle.reconciled and now - flight.started > KEPT_FOR:
+        return Progress(failed, "Gardener has not finished it within a week")
     if lifecycle.status.observed_generation <= flight.generation or flight.mark == mark_of(lifecycle):
         return Progress(flight, "Gardener has not begun")
     if operation.state != "Succeeded":
@@ -74,7 +92,9 @@ def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
         return Progress(failed, f"unhealthy after its reconcile: {listing(unhealthy)}")
     if progressing := lifecycle.unhealthy:
         return Progress(flight, f"not healthy yet: {listing(progressing)}")
-    return _done(flight, lifecycle, now)
+    manual = [quote(each) for each in flight.pools if each in pending_pools(shoot)]
+    text = f"the nodes of pool {listing(manual)} wait for you to label them" if manual else ""
+    return _done(flight, lifecycle, now)._replace(text=text)
 
 
 def _failed(flight: Flight, lifecycle: Lifecycle, now: datetime) -> Progress:
@@ -94,18 +114,24 @@ def _done(flight: Flight, lifecycle: Lifecycle, now: datetime) -> Progress:
     return Progress(replace(flight, phase=Phase.DONE, mark="", healthy_since=_healthy_since(flight, lifecycle, now)))
 
 
-def _soaking(flight: Flight, lifecycle: Lifecycle, now: datetime, soak: timedelta) -> Progress:
-    """Trouble is no failure any more. Within the time of `--soak`, it starts that anew."""
+def _soaking(flight: Flight, lifecycle: Lifecycle, now: datetime, soak: timedelta) -> Flight | None:
+    """Trouble is no failure any more. Until the Shoot has been seen to last for `soak`, it starts that time anew.
+
+    The first match wins.
+    """
     since = flight.healthy_since
     if not flight.takes_a_slot:
-        return Progress(None)
-    if (since or not soak) and now - (since or flight.started) > max(soak, KEPT_FOR):
-        return Progress(None)
-    if (since and now - since >= soak) or lifecycle.sleeps:
-        return Progress(flight)
+        return None
+    if flight.soaked >= soak.total_seconds():
+        return flight if now - (since or flight.started) < soak + KEPT_FOR else None
+    if lifecycle.sleeps:
+        return replace(flight, soaked=int((now - since).total_seconds())) if since else flight
     if lifecycle.status.last_operation.state == "Failed" or lifecycle.conditions_that_are("False", "Unknown"):
-        return Progress(replace(flight, healthy_since=None))
-    return Progress(flight) if since or lifecycle.unhealthy else _done(flight, lifecycle, now)
+        return replace(flight, healthy_since=None, soaked=0)
+    if lifecycle.unhealthy:
+        return flight  # Each reconcile makes the conditions `Progressing` for a moment.
+    since = since or _healthy_since(flight, lifecycle, now)
+    return replace(flight, healthy_since=since, soaked=int((now - since).total_seconds()))
 
 
 def _healthy_since(flight: Flight, lifecycle: Lifecycle, now: datetime) -> datetime:

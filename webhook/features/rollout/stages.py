@@ -1,20 +1,29 @@
 """Which Shoots must be done before others start: with `--soak` those of each earlier purpose, and all before Seeds."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
 
-from webhook.features.rollout.assess import SEEDS, STAGES, Assessment
+from webhook.features.rollout.assess import Assessment
 from webhook.features.rollout.causes import Cause, Wait
-from webhook.features.rollout.ledger import Phase
+from webhook.features.rollout.ledger import SEEDS, STAGES, Flight, Phase
+
+_PATIENCE = timedelta(days=2)
+"""Each window comes daily. A Shoot that stays behind for this long after the last start of its stage cannot start."""
 
 
 class Stages:
     def __init__(
-        self, shoots: Sequence[Assessment], soak: timedelta, now: datetime, could_start: Callable[[Assessment], bool]
+        self,
+        shoots: Sequence[Assessment],
+        last_starts: Mapping[str, datetime],
+        soak: timedelta,
+        now: datetime,
+        could_start: Callable[[Assessment], bool],
     ) -> None:
         """`could_start` says whether a Shoot only waits for its turn. It is dear, and so asked last."""
         self._shoots, self._soak, self._now, self._could_start = shoots, soak, now, could_start
+        self._last_starts = last_starts
         self._unfinished = cache(lambda stage: next(self._why_unfinished(stage), None))
         self._gone_past: set[str] = set()
 
@@ -28,26 +37,33 @@ class Stages:
         return None
 
     def not_waited_for(self) -> list[str]:
-        """Those that are held or cannot start, in the stages that count as done."""
-        is_left = (each for each in self._shoots if each.tasks or each.left or each.has_failed)
-        return [each.title for each in is_left if each.stage in self._gone_past]
+        """Those that are held, cannot start or have not finished, in the stages that count as done."""
+
+        def is_left(shoot: Assessment) -> bool:
+            is_unproven = shoot.flight is not None and shoot.flight.takes_a_slot and not shoot.flight.healthy_since
+            return bool(shoot.tasks or shoot.left) or is_unproven
+
+        return [each.title for each in self._shoots if each.stage in self._gone_past and is_left(each)]
 
     def _why_unfinished(self, stage: str) -> Iterator[str]:
         for shoot in self._shoots:
-            if shoot.flight and shoot.flight.stage == stage and (why := self._why_watched(shoot)):
+            if shoot.flight and shoot.flight.stage == stage and (why := self._why_watched(shoot, shoot.flight)):
                 yield f"{shoot.title} ({stage}) comes first, and {why}"
-        for shoot in self._shoots:
-            if shoot.stage == stage and shoot.tasks and not shoot.has_failed and self._could_start(shoot):
+        is_patient = self._now - self._last_starts.get(stage, self._now) < _PATIENCE
+        for shoot in (each for each in self._shoots if each.stage == stage and each.tasks and not each.has_failed):
+            if (is_patient or shoot.obstacle is None) and self._could_start(shoot):
                 yield f"{shoot.title} ({stage}) comes first, and is not done"
 
-    def _why_watched(self, shoot: Assessment) -> str | None:
+    def _why_watched(self, shoot: Assessment, flight: Flight) -> str | None:
         """The first match wins."""
-        flight = shoot.flight
-        if shoot.slot:
+        if not flight.takes_a_slot or (shoot.is_excused and not flight.healthy_since):
+            return None
+        if shoot.slot or shoot.has_failed:
             return "is not done"
-        if flight is None or flight.phase is not Phase.DONE or not (self._soak and flight.takes_a_slot):
+        if flight.phase is not Phase.DONE:
+            return "fell asleep before its roll was seen to end" if self._now < flight.started + self._soak else None
+        if flight.soaked >= self._soak.total_seconds():
             return None
         if flight.healthy_since is None:
-            return None if shoot.is_excused else "is not healthy"
-        until = flight.healthy_since + self._soak
-        return f"soaks until {until:%Y-%m-%d %H:%M:%S} UTC" if self._now < until else None
+            return "is not healthy"
+        return f"soaks until {flight.healthy_since + self._soak:%Y-%m-%d %H:%M:%S} UTC"

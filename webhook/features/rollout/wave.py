@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from webhook.features.rollout.assess import SEEDS, STAGES, Assessment, Task
+from webhook.features.rollout.assess import Assessment, Task
 from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.goal import Goal
-from webhook.features.rollout.ledger import MAX_POOLS, Flight
+from webhook.features.rollout.ledger import MAX_POOLS, SEEDS, STAGES, Flight, Ledger
 from webhook.features.rollout.report import Line, State
 from webhook.features.rollout.stages import Stages
 from webhook.model.text import count
@@ -31,12 +31,14 @@ class Starter(Protocol):
 
 
 class Wave:
-    def __init__(self, goal: Goal, assessments: Iterable[Assessment], starter: Starter, now: datetime) -> None:
+    def __init__(
+        self, goal: Goal, assessments: Iterable[Assessment], ledger: Ledger, starter: Starter, now: datetime
+    ) -> None:
         self._goal, self._starter = goal, starter
         self._all = sorted(assessments, key=lambda each: each.rank)
         self.failures = [each.flight for each in self._all if each.flight and each.has_failed and not each.is_excused]
         self.slots = {each.uid: flight for each in self._all if (flight := each.slot)}
-        self.stages = Stages(self._all, goal.soak, now, self._could_start)
+        self.stages = Stages(self._all, ledger.last_starts, goal.soak, now, self._could_start)
         self._started: set[str] = set()
         self._first_in_line: Assessment | None = None
 
@@ -82,11 +84,11 @@ class Wave:
         if shoot.uid in self._started:
             return True
         if shoot.obstacle and not shoot.obstacle.cause.passes:
-            return False
+            return shoot.obstacle.cause.leaves_it_open
         left = self._too_large(shoot)
         while tasks := self._portion(shoot, left):
             outcome = self._starter.rehearse(shoot, tasks)
-            if outcome.flight or any(each.cause.passes for each in outcome.left.values()):
+            if outcome.flight or any(each.cause.passes or each.cause.leaves_it_open for each in outcome.left.values()):
                 return True
             left |= outcome.left
         return False

@@ -3,9 +3,10 @@
 from webhook.cli.terminal import note
 from webhook.cluster.api import ApiError
 from webhook.cluster.events import post_event
+from webhook.cluster.lease import MayNotWriteError
 from webhook.features.rollout.cluster.run import Run
 from webhook.features.rollout.ledger import LEDGER_ANNOTATION, UNDONE_PREFIX, Flight, Ledger, Phase
-from webhook.inputs.garden import Garden
+from webhook.inputs.garden import Garden, RequestError
 from webhook.model.text import listing, quote
 
 
@@ -30,6 +31,8 @@ class Books:
         self._news: list[tuple[str, Flight, str, str]] = []
         found = self._garden.attempt(run.lease.annotations()) if run.lease else {}
         if isinstance(found, ApiError):
+            if run.applies:
+                raise MayNotWriteError(str(found)) if found.is_unauthorized else RequestError(found)
             note(f"what is in flight is guessed from the Shoots' annotations: {found}")
             found = {}
         self._saved, self.ledger = found.get(LEDGER_ANNOTATION), Ledger.parse(found.get(LEDGER_ANNOTATION))
@@ -44,11 +47,12 @@ class Books:
         if flight:
             self.ledger.flights[uid] = flight
         if before and flight and before.started == flight.started and before.phase is not flight.phase:
-            about = f"the nodes of pool {listing([quote(each) for each in flight.pools])}"
+            pools = listing([quote(each) for each in flight.pools])
+            about = f"the nodes of pool {pools}"
             messages = {
                 "RolloutStarted": f"The landscape's operator rolls {about} to {flight.verb} their kubelet reservation",
                 "RolloutFailed": f"The roll of {about} has failed",
-                "RolloutFinished": f"The roll of {about} is over",
+                "RolloutFinished": f"Gardener has finished with the kubelet reservation of pool {pools}",
             }
             for reason in _reasons(before.phase, flight.phase):
                 parts = (messages[reason] + (f": {text}" if text else ""), contact and f"See {contact}")

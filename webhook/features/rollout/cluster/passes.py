@@ -17,12 +17,12 @@ from webhook.model.errors import InputError
 
 
 def one_pass(run: Run, allowances: dict[str, Allowance]) -> Report:
-    run.forget()
     books, report = Books(run), Report(run.choice.namespace)
+    run.begin_a_pass(books.ledger.began)
     assessments = _survey(run, books, report)
     books.save()
     with Live(run.sources.garden, 1, run.go_on) as live:
-        wave = Wave(run.goal, assessments, Starter(run, books, live, allowances), datetime.now(UTC))
+        wave = Wave(run.goal, assessments, books.ledger, Starter(run, books, live, allowances), datetime.now(UTC))
         try:
             for line in wave.run():
                 report.lines.append(line)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
+from hashlib import sha256
 
 import msgspec
 
@@ -17,14 +19,14 @@ from webhook.gardener.operations import EMERGENCY_STOP
 from webhook.inputs.garden import RequestError
 from webhook.inputs.sources import Sources
 from webhook.model.config import Config
-from webhook.model.errors import InputError
+from webhook.model.errors import UnreadableProfileError
 from webhook.model.kinds import ProfileRef
 from webhook.model.settings import dig
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
 
 
-@dataclass(slots=True)
+@dataclass
 class Run:
     sources: Sources
     config: Config
@@ -35,7 +37,12 @@ class Run:
     """A preview only reads it, and does without if it may not."""
     interruption: Interruption
     _seeds: dict[str, Wait | None] = field(default_factory=dict)
-    _profile_errors: dict[ProfileRef, str] = field(default_factory=dict)
+    _profile_errors: dict[ProfileRef, Wait] = field(default_factory=dict)
+    _began: datetime | None = None
+
+    @cached_property
+    def _settings(self) -> str:
+        return _digest(self.config.model_dump_json())
 
     def go_on(self) -> None:
         """Raises if the run has been interrupted, or has lost its Lease."""
@@ -43,8 +50,9 @@ class Run:
         if self.applies and self.lease and self.lease.is_due:
             self.sources.garden.wait(self.lease.renew())
 
-    def forget(self) -> None:
-        """Before each pass."""
+    def begin_a_pass(self, began: datetime | None) -> None:
+        """`began` is when the rollout did."""
+        self._began = began
         self.sources.forget_profiles()
         self._seeds, self._profile_errors = {}, {}
 
@@ -53,9 +61,16 @@ class Run:
         ref, profile = shoot.profile_ref, None
         try:
             profile = self.sources.profile(ref)
-        except InputError as error:
-            self._profile_errors[ref] = str(error)
-        around = Surroundings(profile, self._profile_errors.get(ref, ""), self._of_seed(shoot.spec.seed_name))
+        except RequestError as error:
+            if error.status != 403:
+                raise
+            self._profile_errors[ref] = Wait(Cause.RIGHTS, str(error))
+        except UnreadableProfileError as error:
+            self._profile_errors[ref] = Wait(Cause.PROFILE, str(error))
+        operators = profile and (profile.parent_profile or profile)
+        basis = _digest(self._settings + (operators.resource_version if operators else ""))
+        of_seed = self._of_seed(shoot.spec.seed_name)
+        around = Surroundings(profile, self._profile_errors.get(ref), of_seed, basis, self._began)
         return StoredShoot(shoot, around, self.config, self.goal, datetime.now(UTC))
 
     def read_again(self, namespace: str, name: str) -> StoredShoot | None:
@@ -80,3 +95,7 @@ class Run:
             return Wait(cause, f"its Seed {quote(name)} may be stopped, and you may not read Seeds")
         is_stopped = found and dig(msgspec.json.decode(found), "metadata", "annotations", EMERGENCY_STOP) == "true"
         return Wait(Cause.STOPPED, f"its Seed {quote(name)} has {EMERGENCY_STOP}") if is_stopped else None
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:8]

@@ -13,7 +13,7 @@ from webhook.features.rollout.cluster.books import Books
 from webhook.features.rollout.cluster.run import Run
 from webhook.features.rollout.cluster.write import ATTEMPTS, ConflictError, NotWrittenError, Write, describe
 from webhook.features.rollout.ledger import MAX_POOLS, Flight, Phase
-from webhook.features.rollout.progress import confirmed
+from webhook.features.rollout.progress import confirmed, values_of
 from webhook.features.rollout.report import State
 from webhook.features.rollout.wave import Outcome
 from webhook.fleet.adoption import Simulation
@@ -112,6 +112,7 @@ class Starter:
         earlier = books.ledger.flights.get(uid)
         self._run.interruption.check()
         books.enter(uid, flight)
+        books.ledger.note_start(flight)
         books.save(renew=True)
         try:
             answer = write.send()
@@ -167,6 +168,8 @@ def _intent(shoot: Assessment, stored: StoredShoot, tasks: Sequence[Task], verb:
         lifecycle.metadata.generation,
         Phase.INTENDED,
         any(each.takes_a_slot for each in tasks),
+        stored.basis,
         lifecycle.metadata.resource_version,
+        values_of(stored.shoot, [each.pool for each in tasks]),
         mark_of(lifecycle) if lifecycle.confined else "",
     )

@@ -6,10 +6,10 @@ from webhook.admission.ownership.requests import UNDO
 from webhook.cluster.api import ApiError
 from webhook.features.rollout.assess import StoredShoot
 from webhook.features.rollout.causes import Cause, Wait
-from webhook.features.rollout.cluster.books import Events
+from webhook.features.rollout.cluster.books import Books, Events
 from webhook.features.rollout.cluster.run import Run
 from webhook.features.rollout.cluster.write import ATTEMPTS, ConflictError, NotWrittenError, Write, describe
-from webhook.features.rollout.ledger import LEDGER_ANNOTATION, UNDONE_PREFIX, Ledger
+from webhook.features.rollout.ledger import UNDONE_PREFIX
 from webhook.features.rollout.report import Line, State, Undone
 from webhook.gardener.operations import OPERATION
 from webhook.model.errors import InputError
@@ -18,23 +18,21 @@ from webhook.model.record import HOLD_ANNOTATION
 
 def undo(run: Run, namespace: str, name: str) -> Undone:
     """It does not take the Lease, which a halted run with `--every` keeps. It leaves word there."""
-    garden = run.sources.garden
+    garden, flights = run.sources.garden, Books(run).ledger.flights
     for _ in range(ATTEMPTS):
         if (stored := run.read_again(namespace, name)) is None:
             raise InputError(f"the cluster has no Shoot {namespace}/{name}")
         with suppress(ConflictError):
-            line = _attempt(run, stored)
+            line = _attempt(run, stored, is_in_the_ledger=stored.uid in flights)
             break
     else:
         raise InputError(f"{namespace}/{name} keeps changing; try again")
-    if line.state is State.STARTED and run.lease:
-        ledger = Ledger.parse(garden.wait(run.lease.annotations()).get(LEDGER_ANNOTATION))
-        if flight := ledger.flights.get(stored.uid):
-            garden.wait(run.lease.leave_word(UNDONE_PREFIX + stored.uid, flight.started.isoformat()))
+    if line.state is State.STARTED and run.lease and (flight := flights.get(stored.uid)):
+        garden.wait(run.lease.leave_word(UNDONE_PREFIX + stored.uid, flight.started.isoformat()))
     return Undone(line, _next_steps(stored) if line.pools and line.state is not State.WAITING else [])
 
 
-def _attempt(run: Run, stored: StoredShoot) -> Line:
+def _attempt(run: Run, stored: StoredShoot, *, is_in_the_ledger: bool) -> Line:
     shoot, record = stored.shoot, stored.shoot.record()
 
     def line(state: State, pools: list[str], text: str = "", left: dict[str, Wait] | None = None) -> Line:
@@ -44,7 +42,12 @@ def _attempt(run: Run, stored: StoredShoot) -> Line:
     if not (pools := [each.name for each in shoot.workers if each.name in record.undo]):
         if record.undone:  # By its owner, or by a run that was killed before it could leave word.
             return line(done, list(record.undone), "it is undone already")
-        return line(State.WAITING, [], "it has no pool whose values are those of a rollout's refresh")
+        # Its owner can see to that, and must not keep the rollout halted with it.
+        return line(
+            done if is_in_the_ledger else State.WAITING,
+            [],
+            "it has no pool whose values are those of a rollout's refresh",
+        )
     preview = stored.preview(UNDO, pools)
     waits = {each: _wait(preview.waiting[each]) for each in pools if each in preview.waiting}
     if not (pools := [each for each in pools if each not in waits]):
@@ -80,7 +83,10 @@ def _next_steps(stored: StoredShoot) -> list[str]:
     shoot = stored.shoot
     annotate = f"  kubectl -n {shoot.namespace} annotate --overwrite shoot/{shoot.metadata.name} {OPERATION}="
     if stored.lifecycle.status.last_operation.state == "Failed":
-        return ["Its last operation is Failed, so it needs Gardener's retry as well:", f"{annotate}retry"]
+        return [
+            "Its last operation is Failed. While it stays so, it needs Gardener's retry as well:",
+            f"{annotate}retry",
+        ]
     if stored.lifecycle.confined and not stored.lifecycle.hibernated:
         text = (
             "It confines its rollouts, so Gardener acts in its window. This acts now, on its other waiting changes too:"

@@ -100,6 +100,7 @@ def show_undone(undone: Undone, output: str) -> None:
     if undone.line.state is State.READY:
         say("This was a preview. Add --apply to undo it, which replaces the nodes again.")
     elif undone.line.state is State.STARTED:
-        say("It no longer counts as a failure. Its pools are held until their owner refreshes them.")
+        held = " Those pools are held until their owner refreshes them." if undone.line.pools else ""
+        say(f"It no longer counts as a failure.{held}")
     for step in undone.next_steps:
         say(step)
