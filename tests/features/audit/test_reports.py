@@ -23,6 +23,7 @@ seen.bars = document.querySelectorAll("#chart .bar").length;
 location.hash = "garden-other";
 window.onhashchange();
 seen.other = [document.getElementById("figures").textContent, document.querySelectorAll("#worst tbody tr").length];
+seen.notice = document.getElementById("notice").textContent;
 document.body.replaceChildren(Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)}));
 </script>"""
 
@@ -33,7 +34,8 @@ def older(name, machine="m6i.large", **spec):
 
 @pytest.fixture
 def audit(run, write):
-    config = write("config.yaml", "reservation: {replaceGardenerDefault: true}")
+    notice = "migration: {notBefore: 2027-02-01, contact: <b>ops</b>}"
+    config = write("config.yaml", f"reservation: {{replaceGardenerDefault: true}}\n{notice}")
     return lambda flags, content, **more: run(f"audit --config {config} {flags}", write("fleet", content), **more)
 
 
@@ -55,6 +57,7 @@ def test_the_page_in_a_browser(audit, programs, tmp_path):
     assert (seen["rows"], seen["images"], seen["bars"]) == (100, 0, 4)
     assert (seen["projects"], "10,000 of 10,000 pools are outstanding" in seen["figures"]) == (2, True)
     assert ("1 of 1 pools are outstanding" in seen["other"][0], seen["other"][1]) == (True, 2)
+    assert seen["notice"].endswith("the nodes of 1 pool, not before 2027-02-01. See <b>ops</b>")
 
 
 def test_choices_and_numbers(audit):

@@ -557,9 +557,12 @@ def test_a_manual_pool_waits_for_its_owner_without_a_slot(fleet):
 
 def test_seeds_go_last_and_one_at_a_time(fleet):
     fleet.plane.kubectl("create", "namespace", "garden")
-    seeds = [older(name, metadata={"namespace": "garden"}) for name in ("x", "y")]
+    seeds = [
+        older("x", purpose="production", metadata={"namespace": "garden"}),
+        older("y", metadata={"namespace": "garden"}),
+    ]
     fleet.store([*seeds, older("production", purpose="infrastructure"), older("held", annotations={HOLD: "true"})])
-    for expected in ("production", "x", "y"):
+    for expected in ("production", "y", "x"):
         assert [name for name, state in fleet.states("--apply").items() if state == "started"] == [expected]
         assert "started" not in fleet.states("--apply").values()
         fleet.reconcile()
@@ -640,6 +643,35 @@ def test_an_owner_cannot_take_the_undo_away_and_keep_it_halted(fleet):
     assert fleet.rollout("--apply") == {}
 
 
+def test_a_shoot_that_is_ignored_after_its_start_holds_up_nobody(fleet):
+    def ignore(value):
+        fleet.patch("canary", {"metadata": {"annotations": {"shoot.gardener.cloud/ignore": value}}})
+
+    fleet.store([older("canary"), older("production", purpose="production")])
+    assert fleet.states("--apply", "--max-shoots=1")["canary"] == "started"
+    ignore("true")
+    lines = fleet.rollout("--apply", "--max-shoots=1", "--soak=1h")
+    assert (lines["canary"]["causes"], lines["production"]["state"]) == ({"a": "not-reconciled"}, "started")
+    assert fleet.summary["notWaitedFor"] == [f"{NAMESPACE}/canary"]
+    ignore(None)
+    assert (fleet.states("--apply")["canary"], fleet.summary["inFlight"]["shoots"]) == ("rolling", 2)
+
+
+def test_an_undo_says_only_what_it_does(fleet):
+    def undo(*flags):
+        text = fleet.run("rollout", f"--undo={NAMESPACE}/s", *flags).stdout
+        return [each for each in ("replaces the nodes", "started", "undone already", "failure") if each in text]
+
+    fleet.store([older("s")])
+    assert "1 Shoot and 3 nodes would be in flight" in fleet.run("rollout").stdout
+    fleet.rollout("--apply")
+    assert [undo(), undo("--apply"), undo(), undo("--apply")] == [
+        ["replaces the nodes"],
+        ["started"],
+        *[["undone already"]] * 2,
+    ]
+
+
 def test_a_profile_that_does_not_arrive_opens_no_stage(fleet):
     fleet.store([older("canary"), older("production", purpose="production")])
     with Front(fleet.plane, None) as front:
@@ -659,10 +691,11 @@ def test_a_profile_that_does_not_arrive_opens_no_stage(fleet):
     ],
 )
 def test_each_pool_that_is_left_has_a_cause(fleet, tmp_path, config, cause):
-    fleet.store([older("s", pool(), pool("b"))])
+    fleet.store([older("s", pool(), pool("b")), older("asleep", hibernation={"enabled": True})])
+    fleet.more = ["--accept-risk=unknown"]
     (file := tmp_path / "config.json").write_text(json.dumps(config))
     text = fleet.run("rollout", "--apply", f"--config={file}").stdout
-    assert (bool(re.search(rf"(?m)^2 +{cause} +\w", text)), "Nothing is left" in text) == (True, False)
+    assert (bool(re.search(rf"(?m)^3 +{cause} +\w", text)), "Nothing is left" in text) == (True, False)
     assert block(fleet.shoots()["s"]) is None
 
 

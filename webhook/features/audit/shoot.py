@@ -32,7 +32,7 @@ from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.prices import PriceList
 from webhook.fleet.rolls import rolled_pools
 from webhook.gardener.effects import Effect
-from webhook.model.config import Config
+from webhook.model.config import Config, Migration
 from webhook.model.profile import Profile
 from webhook.model.record import RECORD_ANNOTATION, REFRESH_ANNOTATION
 from webhook.model.scopes import for_shoot
@@ -73,6 +73,7 @@ class ShootAudit:
     command: str | None
     """None if there is nothing to refresh, or if the configuration would ignore the request."""
     weighted_nodes: Span
+    migration: Migration
 
     @property
     def title(self) -> str:
@@ -160,6 +161,7 @@ class Auditor:
             [_refresh(pool, change, awake) for pool, change in unheld],
             _command(shoot, [change for _, change in unheld]) if unheld and computable_keys(config, shoot) else None,
             Span.total([weighted_nodes(worker, config.metering) for worker in shoot.workers if awake]),
+            config.migration,
         )
 
 

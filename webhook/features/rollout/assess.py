@@ -12,7 +12,7 @@ from webhook.admission.ownership.update import computable_keys
 from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.goal import Goal
 from webhook.features.rollout.ledger import AGAIN, SEEDS, STAGES, Flight, Phase
-from webhook.features.rollout.obstacles import not_computed, obstacle
+from webhook.features.rollout.obstacles import not_computed, obstacle, ruled_out
 from webhook.fleet.adoption import (
     Adoption,
     Change,
@@ -68,6 +68,7 @@ class Assessment:
     name: str
     stage: str
     hibernated: bool
+    purpose: str = PURPOSES[-1]
     tasks: list[Task] = field(default_factory=list)
     """The pools that could start, the largest shortfall first."""
     left: dict[str, Wait] = field(default_factory=dict)
@@ -86,9 +87,10 @@ class Assessment:
         return f"{self.namespace}/{self.name}"
 
     @property
-    def rank(self) -> tuple[bool, int, int, str]:
+    def rank(self) -> tuple[bool, int, int, int, str]:
         """Hibernated Shoots go first, since they have no nodes."""
-        return not self.hibernated, STAGES.index(self.stage), -self.tasks[0].shortfall if self.tasks else 0, self.title
+        shortfall = self.tasks[0].shortfall if self.tasks else 0
+        return not self.hibernated, STAGES.index(self.stage), PURPOSES.index(self.purpose), -shortfall, self.title
 
     @property
     def has_failed(self) -> bool:
@@ -99,12 +101,16 @@ class Assessment:
         return self.flight is not None and self.flight.phase in (Phase.ROLLING, Phase.TROUBLED) and not self.hibernated
 
     @property
+    def is_ignored(self) -> bool:
+        return self.flight is not None and self.flight.phase is Phase.IGNORED
+
+    @property
     def slot(self) -> Flight | None:
         """Its flight, while that counts against the budgets."""
         flight = self.flight
-        if flight is None or flight.phase is Phase.DONE or self.hibernated or (self.has_failed and self.is_excused):
+        if flight is None or flight.phase in (Phase.DONE, Phase.IGNORED) or self.hibernated:
             return None
-        return flight if flight.takes_a_slot else None
+        return flight if flight.takes_a_slot and not (self.has_failed and self.is_excused) else None
 
 
 class StoredShoot:
@@ -124,6 +130,11 @@ class StoredShoot:
     def basis(self) -> str:
         return self._around.basis
 
+    @property
+    def purpose(self) -> str:
+        purpose = self.lifecycle.spec.purpose
+        return purpose if purpose in PURPOSES else PURPOSES[-1]
+
     def stage(self, flight: Flight | None = None, due: Sequence[PoolStanding] = ()) -> str:
         """The first match wins."""
         began, created = self._around.began, self.lifecycle.metadata.creation_timestamp
@@ -138,14 +149,13 @@ class StoredShoot:
         )
         if flight and is_as_asked and any(each.name in flight.pools for each in due):
             return AGAIN  # Nothing of the operator's has changed since we did these pools.
-        purpose = self.lifecycle.spec.purpose
-        return purpose if purpose in PURPOSES else PURPOSES[-1]
+        return self.purpose
 
     def assess(self, flight: Flight | None) -> Assessment:
         shoot, lifecycle = self.shoot, self.lifecycle
         pools = self._with_our_values() if self._goal.withdraw else self._outstanding()
         stage = self.stage(flight, pools)
-        found = Assessment(self.uid, shoot.namespace, shoot.metadata.name, stage, lifecycle.hibernated)
+        found = Assessment(self.uid, shoot.namespace, shoot.metadata.name, stage, lifecycle.hibernated, self.purpose)
         found.flight, found.is_excused = flight, flight is not None and all(map(self._is_held, flight.pools))
         if shoot.metadata.deletion_timestamp:
             return found
@@ -162,20 +172,18 @@ class StoredShoot:
             else Forecast()
         )
         workers = shoot.workers_by_name()
+        by_configuration = ruled_out(shoot, self.config, self._goal, self.now) if pools else None
         for pool in pools:
             impact = impact_on_pool(changes.changes.get(pool.name), pool.machine, asleep)
             found.risks[pool.name] = impact.risks
-            if (
-                wait := _FOR_ITS_OWNER
-                if pool.name in manual
-                else self._wait_of(pool, changes) or risk_wait(impact, self._goal)
-            ):
+            own = _FOR_ITS_OWNER if pool.name in manual else self._wait_of(pool, changes)
+            if wait := own or by_configuration or risk_wait(impact, self._goal):
                 found.left[pool.name] = wait
             else:
                 found.tasks.append(self._task(pool, workers[pool.name]))
         found.tasks.sort(key=lambda task: -task.shortfall)
         if found.tasks:
-            found.obstacle = obstacle(shoot, lifecycle, self._around.of_seed, self.config, self._goal, self.now)
+            found.obstacle = obstacle(shoot, lifecycle, self._around.of_seed, self._goal, self.now)
         return found
 
     def preview(self, verb: str, pools: Sequence[str]) -> Simulation:

@@ -26,7 +26,7 @@ class Cause(StrEnum):
     FLOOR = "floor", "run it as one of the configuration's operators, or in mode Withdraw"
     NOT_BEFORE = "not-before", "wait for migration.notBefore"
     # Its owner or its profile does.
-    HOLD = "hold", "ask its owner to lift the hold, or to refresh the pool"
+    HOLD = "hold", "ask its owner to lift the hold; a pool that was undone needs their refresh"
     OWNER = "manual-update", "its owner must label the nodes for the in-place update"
     PROFILE = "profile", "mend the profile"
     UNCHANGEABLE = "unchangeable", "see `shoot-admission explain NAMESPACE/NAME`; its owner can set a value"

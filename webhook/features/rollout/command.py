@@ -91,8 +91,8 @@ def command(
 ) -> None:
     """Bring stored pools onto today's values, in waves.
 
-    That replaces their nodes. Exits with 1 if failures have halted it, if the webhook does not do what was previewed,
-    or if it may not write.
+    That replaces their nodes. Exits with 1 if failures have halted it, or if --apply finds that it may not write or
+    that the webhook does not do what was previewed.
 
     \b
     Example:
@@ -124,7 +124,7 @@ def command(
             sources, config, Goal(soak=timedelta(seconds=soak or 0), **goal), choice, applies, lease, interruption
         )
         if to_undo:
-            render.show_undone(undone := undo(run, *to_undo), output)
+            render.show_undone(undone := undo(run, *to_undo), output, applies)
             finish([], denied=not undone.is_whole)
         run.choice = choice._replace(
             namespace=garden.listable(choice.namespace, needed_by="--apply" if applies else "")

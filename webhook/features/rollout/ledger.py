@@ -27,6 +27,8 @@ class Phase(StrEnum):
     INTENDED = auto()
     """The write may or may not have reached the Shoot."""
     ROLLING = auto()
+    IGNORED = auto()
+    """Gardener has not begun, and its owner has told it not to. It holds up no other Shoot meanwhile."""
     TROUBLED = auto()
     """Still rolling, and it has had errors."""
     FAILED = auto()

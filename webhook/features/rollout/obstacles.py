@@ -16,12 +16,9 @@ from webhook.model.text import listing
 _PRECONDITIONS = "MaintenancePreconditionsSatisfied"
 
 
-def obstacle(
-    shoot: Shoot, lifecycle: Lifecycle, seed: Wait | None, config: Config, goal: Goal, now: datetime
-) -> Wait | None:
+def obstacle(shoot: Shoot, lifecycle: Lifecycle, seed: Wait | None, goal: Goal, now: datetime) -> Wait | None:
     """The first, and so one that lasts before one that passes."""
     found = (
-        *_of_the_configuration(shoot, config, goal, now),
         *([seed] if seed else ()),
         *_of_gardener(shoot, lifecycle),
         *(() if lifecycle.hibernated else _of_an_awake_shoot(shoot, lifecycle, goal, now)),
@@ -39,13 +36,15 @@ def not_computed(shoot: Shoot, config: Config) -> Wait | None:
     return None
 
 
-def _of_the_configuration(shoot: Shoot, config: Config, goal: Goal, now: datetime) -> Iterator[Wait]:
+def ruled_out(shoot: Shoot, config: Config, goal: Goal, now: datetime) -> Wait | None:
+    """By the configuration."""
     if not goal.withdraw and (wait := not_computed(shoot, config)):
-        yield wait
+        return wait
     if goal.withdraw and config.reservation.mode.adopts and computable_keys(config, shoot):
-        yield Wait(Cause.MODE, f"mode {config.reservation.mode} {TAKES_THEM_AGAIN}")
+        return Wait(Cause.MODE, f"mode {config.reservation.mode} {TAKES_THEM_AGAIN}")
     if config.migration.is_ahead_of(now.date()):
-        yield Wait(Cause.NOT_BEFORE, f"migration.notBefore is {config.migration.not_before}")
+        return Wait(Cause.NOT_BEFORE, f"migration.notBefore is {config.migration.not_before}")
+    return None
 
 
 def _of_gardener(shoot: Shoot, lifecycle: Lifecycle) -> Iterator[Wait]:

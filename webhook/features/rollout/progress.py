@@ -13,13 +13,13 @@ from webhook.features.rollout.ledger import MAX_POOLS, Flight, Phase
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.rolls import ASLEEP, Request, mark_of
 from webhook.gardener.in_place import pending_pools
-from webhook.gardener.operations import RECONCILE, operations
+from webhook.gardener.operations import IGNORE, RECONCILE, is_ignored, operations
 from webhook.model.record import ROLLOUT_ANNOTATION
 from webhook.model.shoot import Shoot
 from webhook.model.text import listing, quote
 
 KEPT_FOR = timedelta(weeks=1)
-"""A Shoot that is done, or asleep, is then forgotten. One that is still rolling has failed."""
+"""A Shoot that is done, asleep or ignored is then forgotten. One that is still rolling has failed."""
 _A_WRITE_TAKES = timedelta(minutes=2)
 _CLOCKS_DIFFER = timedelta(hours=1)
 
@@ -41,6 +41,8 @@ def progress(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime, 
         flight = confirmed(flight, shoot)
     if flight.phase is Phase.DONE:
         return Progress(_soaking(flight, lifecycle, now, soak))
+    if flight.phase is Phase.IGNORED:
+        flight = replace(flight, phase=Phase.ROLLING)
     found = _failed(flight, lifecycle, now) if flight.phase is Phase.FAILED else _rolling(flight, shoot, lifecycle, now)
     if found.flight and found.flight.phase is Phase.DONE and found.flight.takes_a_slot:
         return found._replace(flight=_soaking(found.flight, lifecycle, now, soak))
@@ -69,6 +71,7 @@ def confirmed(flight: Flight, written: Shoot) -> Flight:
 def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) -> Progress:
     """The first match wins. `fleet/rolls.py` says why a reconcile that has succeeded ends a roll."""
     operation, failed = lifecycle.status.last_operation, replace(flight, phase=Phase.FAILED)
+    is_recent = now - flight.started < KEPT_FOR
     if operation.state == "Failed":
         return Progress(failed, "its last operation is Failed")
     if lifecycle.status.hibernated and flight.phase is Phase.TROUBLED:
@@ -77,10 +80,14 @@ def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
         # One that fell asleep during its roll shows how that went when it wakes up.
         if not flight.takes_a_slot and lifecycle.reconciled:
             return _done(flight, lifecycle, now)
-        return Progress(flight if now - flight.started < KEPT_FOR else None)
-    if not lifecycle.reconciled and now - flight.started > KEPT_FOR:
+        return Progress(flight if is_recent else None)
+    has_begun = lifecycle.status.observed_generation > flight.generation and flight.mark != mark_of(lifecycle)
+    if not has_begun and is_ignored(shoot):
+        ignored = replace(flight, phase=Phase.IGNORED) if is_recent else None
+        return Progress(ignored, f"it has {IGNORE}, and takes no slot until Gardener begins")
+    if not lifecycle.reconciled and not is_recent:
         return Progress(failed, "Gardener has not finished it within a week")
-    if lifecycle.status.observed_generation <= flight.generation or flight.mark == mark_of(lifecycle):
+    if not has_begun:
         return Progress(flight, "Gardener has not begun")
     if operation.state != "Succeeded":
         struggles = operation.state == "Error" or bool(lifecycle.conditions_that_are("False"))

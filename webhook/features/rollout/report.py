@@ -79,8 +79,6 @@ class Report:
 
 class Undone(NamedTuple):
     line: Line
+    is_whole: bool
+    ends_a_failure: bool
     next_steps: Sequence[str]
-
-    @property
-    def is_whole(self) -> bool:
-        return self.line.state is not State.WAITING and not self.line.left

@@ -56,7 +56,7 @@ class Stages:
 
     def _why_watched(self, shoot: Assessment, flight: Flight) -> str | None:
         """The first match wins."""
-        if not flight.takes_a_slot or (shoot.is_excused and not flight.healthy_since):
+        if not flight.takes_a_slot or shoot.is_ignored or (shoot.is_excused and not flight.healthy_since):
             return None
         if shoot.slot or shoot.has_failed:
             return "is not done"

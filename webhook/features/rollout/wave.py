@@ -48,7 +48,7 @@ class Wave:
 
     def run(self) -> Iterator[Line]:
         for each in self._all:
-            if each.flight and (each.has_failed or each.is_rolling):
+            if each.flight and (each.has_failed or each.is_rolling or each.is_ignored):
                 yield self._under_way(each, each.flight)
             elif each.is_chosen and (each.tasks or each.left):
                 yield self._try(each)
@@ -57,6 +57,9 @@ class Wave:
         state, text = State.FAILED if shoot.has_failed else State.ROLLING, shoot.progress
         if shoot.has_failed and shoot.is_excused:
             state, text = State.WAITING, f"{text}; excused by its hold"
+        if shoot.is_ignored:
+            left = dict.fromkeys([*flight.pools, *(each.pool for each in shoot.tasks)], Wait(Cause.STOPPED, text))
+            return Line(shoot.namespace, shoot.name, State.WAITING, list(flight.pools), "", left, shoot.risks)
         behind = Wait(Cause.UNHEALTHY, "it waits for the Shoot's repair") if shoot.has_failed else _BEHIND_ITS_OTHERS
         left = {each.pool: behind for each in shoot.tasks} | shoot.left if shoot.is_chosen else {}
         return Line(shoot.namespace, shoot.name, state, list(flight.pools), text, left, shoot.risks)

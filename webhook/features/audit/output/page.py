@@ -58,6 +58,7 @@ def _row(pool: PoolStanding, shoot: ShootAudit, min_change: float) -> list[objec
         *(shoot.hibernated, pool.may_freeze(min_change), pool.is_outstanding(min_change)),
         *(impact.memory_lost_percent, impact.extra_nodes, impact.extra_monthly_cost, impact.risks, impact.stranded),
         "; ".join(shoot.notes) if Risk.UNKNOWN in impact.risks else "",
+        *(str(shoot.migration.not_before or ""), shoot.migration.contact),
     ]
 
 

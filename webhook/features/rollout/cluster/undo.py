@@ -9,9 +9,9 @@ from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.cluster.books import Books, Events
 from webhook.features.rollout.cluster.run import Run
 from webhook.features.rollout.cluster.write import ATTEMPTS, ConflictError, NotWrittenError, Write, describe
-from webhook.features.rollout.ledger import UNDONE_PREFIX
+from webhook.features.rollout.ledger import UNDONE_PREFIX, Phase
 from webhook.features.rollout.report import Line, State, Undone
-from webhook.gardener.operations import OPERATION
+from webhook.gardener.operations import IGNORE, OPERATION, is_ignored
 from webhook.model.errors import InputError
 from webhook.model.record import HOLD_ANNOTATION
 
@@ -23,31 +23,30 @@ def undo(run: Run, namespace: str, name: str) -> Undone:
         if (stored := run.read_again(namespace, name)) is None:
             raise InputError(f"the cluster has no Shoot {namespace}/{name}")
         with suppress(ConflictError):
-            line = _attempt(run, stored, is_in_the_ledger=stored.uid in flights)
+            line = _attempt(run, stored)
             break
     else:
         raise InputError(f"{namespace}/{name} keeps changing; try again")
-    if line.state is State.STARTED and run.lease and (flight := flights.get(stored.uid)):
+    # Its owner can see to it that there is nothing to take back, and must not keep the rollout halted with that.
+    flight = flights.get(stored.uid)
+    is_over = line.state is not State.WAITING or (not line.left and bool(line.pools or flight))
+    if is_over and flight and run.applies and run.lease:
         garden.wait(run.lease.leave_word(UNDONE_PREFIX + stored.uid, flight.started.isoformat()))
-    return Undone(line, _next_steps(stored) if line.pools and line.state is not State.WAITING else [])
+    has_failed = flight is not None and flight.phase is Phase.FAILED
+    steps = _next_steps(stored) if is_over and line.pools else []
+    return Undone(line, is_whole=is_over and not line.left, ends_a_failure=is_over and has_failed, next_steps=steps)
 
 
-def _attempt(run: Run, stored: StoredShoot, *, is_in_the_ledger: bool) -> Line:
+def _attempt(run: Run, stored: StoredShoot) -> Line:
     shoot, record = stored.shoot, stored.shoot.record()
 
     def line(state: State, pools: list[str], text: str = "", left: dict[str, Wait] | None = None) -> Line:
         return Line(shoot.namespace, shoot.metadata.name, state, pools, text, left or {}, {})
 
-    done = State.STARTED if run.applies else State.READY
     if not (pools := [each.name for each in shoot.workers if each.name in record.undo]):
         if record.undone:  # By its owner, or by a run that was killed before it could leave word.
-            return line(done, list(record.undone), "it is undone already")
-        # Its owner can see to that, and must not keep the rollout halted with it.
-        return line(
-            done if is_in_the_ledger else State.WAITING,
-            [],
-            "it has no pool whose values are those of a rollout's refresh",
-        )
+            return line(State.WAITING, list(record.undone), "it is undone already")
+        return line(State.WAITING, [], "it has no pool whose values are those of a rollout's refresh")
     preview = stored.preview(UNDO, pools)
     waits = {each: _wait(preview.waiting[each]) for each in pools if each in preview.waiting}
     if not (pools := [each for each in pools if each not in waits]):
@@ -57,7 +56,7 @@ def _attempt(run: Run, stored: StoredShoot, *, is_in_the_ledger: bool) -> Line:
             _send(run, stored, Write(run.sources.garden, stored, UNDO, pools, preview), describe(preview))
         except NotWrittenError as error:
             return line(State.WAITING, pools, left=dict.fromkeys(pools, error.wait) | waits)
-    return line(done, pools, describe(preview), waits)
+    return line(State.STARTED if run.applies else State.READY, pools, describe(preview), waits)
 
 
 def _wait(reason: str) -> Wait:
@@ -82,6 +81,8 @@ def _next_steps(stored: StoredShoot) -> list[str]:
     """They are the operator's to take: either starts more than the undo."""
     shoot = stored.shoot
     annotate = f"  kubectl -n {shoot.namespace} annotate --overwrite shoot/{shoot.metadata.name} {OPERATION}="
+    if is_ignored(shoot):
+        return [f"It has {IGNORE}, so Gardener may not act until that is gone."]
     if stored.lifecycle.status.last_operation.state == "Failed":
         return [
             "Its last operation is Failed. While it stays so, it needs Gardener's retry as well:",

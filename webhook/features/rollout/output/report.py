@@ -21,7 +21,7 @@ def as_text(report: Report, applied: bool) -> None:
         say()
     if report.not_waited_for:
         say(f"Not waited for, since they are held or cannot start: {listing(report.not_waited_for, 50)}")
-    say(Styled(_total(report), bold=True))
+    say(Styled(_total(report, applied), bold=True))
     if report.halted:
         names = ", ".join(each.title for each in report.failures)
         say(Styled("Halted by ", "red", bold=True), names, ". Repair or hold them to go on.")
@@ -31,9 +31,10 @@ def as_text(report: Report, applied: bool) -> None:
         say("This was a preview. Add --apply to start those that are ready.")
 
 
-def _total(report: Report) -> str:
+def _total(report: Report, applied: bool) -> str:
     states = ", ".join(f"{number} {state}" for state, number in report.states.items() if number)
-    flight = f"{count(report.shoots_in_flight, 'Shoot')} and {count(report.nodes_in_flight, 'node')} in flight"
+    flight = f"{count(report.shoots_in_flight, 'Shoot')} and {count(report.nodes_in_flight, 'node')}"
+    flight += " would be in flight" if not applied and report.states[State.READY] else " in flight"
     place = f" in the namespace {report.namespace}" if report.namespace else ""
     if report.error:
         return f"The pass ended early{place}: {states or 'nothing started'}"
@@ -91,7 +92,7 @@ def _line_json(line: Line) -> dict[str, Any]:
     }
 
 
-def show_undone(undone: Undone, output: str) -> None:
+def show_undone(undone: Undone, output: str, applied: bool) -> None:
     if output == "json":
         print_json({"shoots": [_line_json(undone.line)], "nextSteps": undone.next_steps, **configuration_json()})
         return
@@ -100,7 +101,8 @@ def show_undone(undone: Undone, output: str) -> None:
     if undone.line.state is State.READY:
         say("This was a preview. Add --apply to undo it, which replaces the nodes again.")
     elif undone.line.state is State.STARTED:
-        held = " Those pools are held until their owner refreshes them." if undone.line.pools else ""
-        say(f"It no longer counts as a failure.{held}")
+        say("Those pools are held until their owner refreshes them.")
+    if undone.ends_a_failure:
+        say("It no longer counts as a failure." if applied else "With --apply, it would no longer count as a failure.")
     for step in undone.next_steps:
         say(step)
