@@ -76,7 +76,11 @@ def test_rbac_has_no_wildcard_and_writes_only_to_named_objects():
     open_writes = [
         each for each in rules if "resourceNames" not in each and {*each["verbs"]} - {"get", "list", "watch"}
     ]
-    assert [each["resources"] for each in open_writes] == [["shoots"]]
+    assert [(*each["resources"], *each["verbs"]) for each in open_writes] == [
+        ("shoots", "get", "list", "patch"),
+        ("shoots/viewerkubeconfig", "create"),
+        ("events", "create"),
+    ]
 
 
 def test_the_network_policy_admits_the_named_peers():
