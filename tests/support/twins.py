@@ -36,10 +36,29 @@ def leaves(tree, path=()):
     return found
 
 
+def _remembered(read):
+    """For a function of Shoots that nobody changes any more. A search reads the same ones over and over."""
+    known = {}
+
+    def recall(*shoots):
+        if (found := known.get(key := tuple(map(id, shoots)))) is None:
+            if len(known) > 5000:
+                known.clear()
+            found = known[key] = shoots, read(*shoots)
+        return found[1]
+
+    return recall
+
+
+_replaced = _remembered(replaced)
+
+
+@_remembered
 def level(document):
     return leaves(document["spec"]["kubernetes"].get("kubelet"))
 
 
+@_remembered
 def blocks(document):
     return {name: leaves(block(document, name)) for name in workers(document)} if document else {}
 
@@ -209,7 +228,7 @@ class Twins:
                 self.warned |= {name}
 
     def _check_nodes(self):
-        for name in replaced(self.running[0], self.ours.stored) - replaced(self.running[1], self.twin.stored):
+        for name in _replaced(self.running[0], self.ours.stored) - _replaced(self.running[1], self.twin.stored):
             # Limit: after a damaged record, the warning is all that holds.
             assert name in self.caused or self.is_guessing or self._gets_an_unseen_value(name), f"promise 2: {name}"
             # Limit: a block whose settings all stayed ours has gone with a withdrawal, and so has our part in it.
@@ -328,6 +347,7 @@ class Twins:
         return self.ours.client in ("apply", "server-side") and not record(self.documents[0])
 
 
+@_remembered
 def _entries(document):
     text = document and record(document)
     return json.loads(text).get("pools", {}) if text and text not in DAMAGED else {}
