@@ -94,7 +94,9 @@ def wait_for_memory(plane, manifest, expected):
     wait_for(arrived, "the profile to arrive by watch")
 
 
-@pytest.mark.parametrize("file", sorted({*EXAMPLES.glob("*/*.yaml")} - {*EXAMPLES.glob("running/*")}), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", sorted({*EXAMPLES.glob("*/*.yaml")} - {*EXAMPLES.glob("running/*")}), ids=lambda file: file.stem
+)
 def test_check_and_the_server_agree(plane, file):
     flags = ["--gardener"] if plane.gardener else []
     [result] = json.loads(offline("check", file, *flags, "-o", "json", "--profiles", PROFILE_FILE).stdout)["results"]
