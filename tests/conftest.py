@@ -51,4 +51,4 @@ def _no_remembered_formulas():
 
 def pytest_collection_modifyitems(items):
     """The longest file starts first, so that no process is left alone with it at the end."""
-    items.sort(key=lambda item: not item.nodeid.startswith("tests/features/rollout/test_cluster.py"))
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/features/rollout/test_budgets.py"))

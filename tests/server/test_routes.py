@@ -93,6 +93,14 @@ async def test_warnings_are_short_plain_text_that_ends_in_the_rule(serve):
     assert warning.endswith("[ha-scale-to-zero]")
 
 
+async def test_the_notice_of_a_migration_keeps_its_whole_link(serve):
+    contact = "https://example.com/" + "x" * 180
+    ask = await serve(migration={"notBefore": "2999-01-01", "contact": contact})
+    [warning] = (await ask("/mutate", review(shoot(pool(maximum=9)), shoot())))["warnings"]
+    assert warning.startswith("shoot-admission: from 2999-01-01, ")
+    assert warning.endswith(f"; see {contact}")
+
+
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize(
     "request_fields",

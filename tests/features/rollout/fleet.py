@@ -11,12 +11,17 @@ from dev import gardenlet
 from dev.control_plane import GARDENER, SHOOTS
 from dev.process import fetch, wait_for
 from dev.webhook import Webhook
-from tests.support.objects import OVERRIDES, RECORD, real_shoot, reserved, workers
+from tests.support.objects import OVERRIDES, RECORD, STATIC, real_shoot, reserved, shoot, workers
 from webhook.cli.main import cli
 
+CONFINED = {"confineSpecUpdateRollout": True}
 LEASE = ("-n", "shoot-admission", "lease/shoot-admission-rollout")
 _LEASE_PATH = "/apis/coordination.k8s.io/v1/namespaces/shoot-admission/leases/shoot-admission-rollout"
 _PROBE = real_shoot(name="probe", metadata={"labels": {"seen": "true"}})
+
+
+def older(name, *pools, **spec):
+    return shoot(*pools, name=name, kubelet={"kubeReserved": STATIC}, **spec)
 
 
 def window(hours_from_now):
