@@ -1,11 +1,13 @@
 """The commands: `check`, `audit`, `rollout` and `calibrate`."""
 
+import json
 import random
 import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, Row
@@ -40,29 +42,34 @@ def run(bench: Bench) -> Iterator[Row]:
         )
         yield Row(f"calibrate of {nodes * 10_000:,} samples", f"{seconds:.1f} s, {memory:.0f} MB", "15 s", seconds < 15)
 
-    def create(seed: int) -> int:
-        return bench.plane.request("POST", SHOOTS, landscape.mutated(landscape.shoot(seed)))[0]
+    yield from _over_a_fleet(bench)
 
+
+def _over_a_fleet(bench: Bench) -> Iterator[Row]:
+    # Under another formula every pool is stale, which is the most work and the largest report.
+    (config := bench.folder / "config.json").write_bytes(encode({"reservation": {"formula": "gke"}}))
+    flags = f"--config={config}", f"--kubeconfig={bench.plane.kubeconfig}"
     for start, end in ((0, 1000), (1000, 10_000)):
         with ThreadPoolExecutor(4) as pool:
-            if set(pool.map(create, range(start, end))) != {201}:
-                raise RuntimeError("the fleet could not be stored")
-        # Under another formula every pool is stale, which is the most work and the largest report.
-        (config := bench.folder / "config.json").write_bytes(encode({"reservation": {"formula": "gke"}}))
-        seconds, memory = measure("audit", "-o", "json", "--config", config, "--kubeconfig", bench.plane.kubeconfig)
-        yield Row(
-            f"audit of {end:,} Shoots",
-            f"{seconds:.1f} s, {memory:.0f} MB",
-            "30 s, 300 MB",
-            seconds < 30 and memory < 300,
-        )
-    seconds, memory = measure("rollout", "--min-change=0", "--config", config, "--kubeconfig", bench.plane.kubeconfig)
-    yield Row(
-        "a pass of rollout over 10,000",
-        f"{seconds:.1f} s, {memory:.0f} MB",
-        "30 s, 200 MB",
-        seconds <= 30 and memory <= 200,
-    )
+            list(pool.map(partial(_store_healthy, bench), range(start, end)))
+        seconds, memory = measure("audit", "-o", "json", *flags)
+        is_met = seconds < 30 and memory < 300
+        yield Row(f"audit of {end:,} Shoots", f"{seconds:.1f} s, {memory:.0f} MB", "30 s, 300 MB", is_met)
+    # Each could start, so five are looked at and the others wait for the budget.
+    seconds, memory = measure("rollout", "--min-change=0", "--ignore-windows", "--accept-risk=unknown", *flags)
+    is_met = seconds <= 35 and memory <= 200
+    yield Row("a pass of rollout over 10,000", f"{seconds:.1f} s, {memory:.0f} MB", "35 s, 200 MB", is_met)
+
+
+def _store_healthy(bench: Bench, seed: int) -> None:
+    shoot = bench.landscape.mutated(bench.landscape.shoot(seed))
+    code, body = bench.plane.request("POST", SHOOTS, shoot)
+    if code == 201:
+        stored = json.loads(body)
+        stored["status"] = shoot["status"] | {"observedGeneration": stored["metadata"]["generation"]}
+        code, body = bench.plane.request("PUT", f"{SHOOTS}/{stored['metadata']['name']}/status", stored)
+    if code != 200:
+        raise RuntimeError(f"the fleet could not be stored: {body!r}")
 
 
 def measure(*args: str | Path) -> tuple[float, float]:
