@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import urllib3
 import yaml
 from cryptography.hazmat.primitives import serialization
 
@@ -36,6 +37,9 @@ class ControlPlane(ExitStack):
         self.folder, self.port = folder, free_port()
         self.certificates = Certificates(folder / "certificates")
         self.tls = self.certificates.client()
+        self._connections = self.enter_context(
+            urllib3.HTTPSConnectionPool(LOOPBACK, self.port, timeout=60, maxsize=8, retries=False, ssl_context=self.tls)
+        )
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self._token})
 
     def __enter__(self) -> Self:
@@ -130,8 +134,11 @@ class ControlPlane(ExitStack):
         return {"Authorization": f"Bearer {self._token}"}
 
     def request(self, method: str, path: str, body: Any = None) -> tuple[int, bytes]:
+        """A `PATCH` is a merge patch."""
         payload = None if body is None else json.dumps(body).encode()
-        return fetch(self.port, method, path, payload, self.authorization, self.tls)
+        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        answer = self._connections.urlopen(method, path, payload, self.authorization | {"Content-Type": kind})
+        return answer.status, answer.data
 
     def register(self, port: int, ca: Path, label: str | None = None, mutating_label: str | None = None) -> None:
         """Apply the shipped webhook configurations, pointed at loopback; for objects with `label`, if one is given."""

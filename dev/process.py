@@ -11,6 +11,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
+import urllib3
+
 LOOPBACK = "127.0.0.1"
 _T = TypeVar("_T")
 _handed_out: set[int] = set()
@@ -28,7 +30,7 @@ def free_port() -> int:
 def wait_for(condition: Callable[[], _T | None], what: str, seconds: float = 60) -> _T:
     deadline = time.monotonic() + seconds
     while True:
-        with suppress(OSError, http.client.HTTPException):
+        with suppress(OSError, http.client.HTTPException, urllib3.exceptions.HTTPError):
             if result := condition():
                 return result
         if time.monotonic() > deadline:

@@ -16,7 +16,6 @@ from tests.support.objects import (
     EXAMPLES,
     HOLD,
     LARGE,
-    PROFILE_FILE,
     RECORD,
     REFRESH,
     STATIC,
@@ -97,9 +96,9 @@ def wait_for_memory(plane, manifest, expected):
 @pytest.mark.parametrize(
     "file", sorted({*EXAMPLES.glob("*/*.yaml")} - {*EXAMPLES.glob("running/*")}), ids=lambda file: file.stem
 )
-def test_check_and_the_server_agree(plane, file):
+def test_check_and_the_server_agree(plane, run, file):
     flags = ["--gardener"] if plane.gardener else []
-    [result] = json.loads(offline("check", file, *flags, "-o", "json", "--profiles", PROFILE_FILE).stdout)["results"]
+    [result] = run("check -o json", file, *flags, status=None).data["results"]
     status, body = plane.request("POST", f"{SHOOTS}?dryRun=All", yaml.safe_load(file.read_text()))
     answer, predicted = json.loads(body), result["object"]
     assert (status == 201) == result["allowed"] == (file.parent.name != "denied")

@@ -1,17 +1,18 @@
 """`plan` against a cluster says what the same client then does."""
 
 import json
-import subprocess
 
 import pytest
+from click.testing import CliRunner
 
 from dev.control_plane import NAMESPACE
-from dev.webhook import COMMAND, Webhook
+from dev.webhook import Webhook
 from tests.support import gardener
 from tests.support.kubectl import VERBS, RealShoot
 from tests.support.objects import namespaced_profile, pool, workers
 from tests.support.objects import real_shoot as shoot
 from tests.support.recorded import needs_gardener
+from webhook.cli.main import cli
 
 VOLUME = {"volume": {"type": "gp3", "size": "50Gi"}}
 
@@ -27,9 +28,9 @@ def cluster(landscape_plane):
 
 
 def plan(plane, *documents, flags=(), status=0, kubeconfig=None):
-    command = [*COMMAND, "plan", "-", "-o", "json", f"--kubeconfig={kubeconfig or plane.kubeconfig}", *flags]
-    done = subprocess.run(command, input=json.dumps(documents), capture_output=True, text=True)
-    assert done.returncode == status, done.stderr + done.stdout
+    words = ["plan", "-", "-o", "json", f"--kubeconfig={kubeconfig or plane.kubeconfig}", *map(str, flags)]
+    done = CliRunner().invoke(cli, words, input=json.dumps(documents), catch_exceptions=False)
+    assert done.exit_code == status, done.stderr + done.stdout
     return json.loads(done.stdout)["shoots"][0] if status < 2 else done.stderr
 
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from dev import gardenlet
 from dev.control_plane import GARDENER, SHOOTS
-from dev.process import fetch, wait_for
+from dev.process import wait_for
 from dev.webhook import Webhook
 from tests.support.objects import OVERRIDES, RECORD, STATIC, real_shoot, reserved, shoot, workers
 from webhook.cli.main import cli
@@ -91,9 +91,7 @@ class Fleet:
         self._merge(_LEASE_PATH, {"spec": {"holderIdentity": ""}})
 
     def _merge(self, path, patch):
-        plane = self.plane
-        headers = plane.authorization | {"Content-Type": "application/merge-patch+json"}
-        status, body = fetch(plane.port, "PATCH", path, json.dumps(patch).encode(), headers, plane.tls)
+        status, body = self.plane.request("PATCH", path, patch)
         assert status == 200, body
 
     def shoots(self):
