@@ -55,6 +55,8 @@ def _over_a_fleet(bench: Bench) -> Iterator[Row]:
         seconds, memory = measure("audit", "-o", "json", *flags)
         is_met = seconds < 30 and memory < 300
         yield Row(f"audit of {end:,} Shoots", f"{seconds:.1f} s, {memory:.0f} MB", "30 s, 300 MB", is_met)
+    # As in a landscape, there has just been a write. A server that has been idle serves pages from etcd, not its cache.
+    bench.plane.kubectl("label", "shoot/shoot-0", "written=true")
     # Each could start, so five are looked at and the others wait for the budget.
     seconds, memory = measure("rollout", "--min-change=0", "--ignore-windows", "--accept-risk=unknown", *flags)
     is_met = seconds <= 35 and memory <= 200
