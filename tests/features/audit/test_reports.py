@@ -55,8 +55,8 @@ def test_the_page_in_a_browser(audit, programs, tmp_path):
     seen = json.loads(html.unescape(re.search("<output>(.*)</output>", dom)[1]))
     assert (seen["first"][0], seen["sorted"], seen["filtered"]) == (HOSTILE, HOSTILE, ["s9998"])
     assert (seen["rows"], seen["images"], seen["bars"]) == (100, 0, 4)
-    assert (seen["projects"], "10,000 of 10,000 pools are outstanding" in seen["figures"]) == (2, True)
-    assert ("1 of 1 pools are outstanding" in seen["other"][0], seen["other"][1]) == (True, 2)
+    assert (seen["projects"], "10,000 of 10,000 pools outstanding" in seen["figures"]) == (2, True)
+    assert ("1 of 1 pool outstanding" in seen["other"][0], seen["other"][1]) == (True, 2)
     assert seen["notice"].endswith("the nodes of 1 pool, not before 2027-02-01. See <b>ops</b>")
 
 
