@@ -16,7 +16,7 @@ from webhook.cluster.kubeconfig import context_in
 from webhook.cluster.resources import collection, fetch_profile, shoot_path
 from webhook.cluster.viewer import Viewer
 from webhook.inputs.progress import progress_bar
-from webhook.model.errors import InputError, UnreadableProfileError
+from webhook.model.errors import ForbiddenProfileError, InputError, UnreadableProfileError
 from webhook.model.kinds import SHOOT, ProfileRef
 from webhook.model.profile import Profile
 from webhook.model.profile_reader import identify, parse_whole
@@ -51,7 +51,10 @@ class Garden:
 
     def profile(self, ref: ProfileRef) -> Profile | None:
         """One by one, since a project's members may not list the profiles of other projects."""
-        text = self.wait(fetch_profile(self.api, ref))
+        answer = self.attempt(fetch_profile(self.api, ref))
+        if isinstance(answer, ApiError) and answer.status == 403:
+            raise ForbiddenProfileError(f"{ref}: {answer}")
+        text = _or_raise(answer)
         try:
             return parse_whole(ref.kind, text) if text else None
         except InputError as error:

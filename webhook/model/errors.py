@@ -19,6 +19,10 @@ class UnreadableProfileError(InputError):
     """A project can store one, and it must cost only that project's Shoots."""
 
 
+class ForbiddenProfileError(UnreadableProfileError):
+    """The user may not read it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     """A field that was left out of an otherwise usable object."""

@@ -86,6 +86,13 @@ class Fleet:
             .get("shoot-admission/ledger", "")
         )
 
+    def idle_for(self, days, paused=timedelta()):
+        """As if passes had run for that long, the last one `paused` ago."""
+        ledger, now = json.loads(self.ledger()), datetime.now(UTC)
+        ledger["idleSince"] = dict.fromkeys(ledger["idleSince"], (now - timedelta(days)).isoformat())
+        ledger["lastPass"] = (now - paused).isoformat()
+        self._merge(_LEASE_PATH, {"metadata": {"annotations": {"shoot-admission/ledger": json.dumps(ledger)}}})
+
     def free_the_lease(self):
         """In place of the 15 s for which a killed run keeps it."""
         self._merge(_LEASE_PATH, {"spec": {"holderIdentity": ""}})

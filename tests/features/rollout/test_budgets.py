@@ -12,15 +12,7 @@ from dev.control_plane import NAMESPACE, SHOOTS
 from dev.process import Process, wait_for
 from dev.webhook import COMMAND
 from tests.features.rollout.fleet import CONFINED, older
-from tests.support.objects import (
-    HOLD,
-    RECORD,
-    REFRESH,
-    ROLLOUT,
-    block,
-    pool,
-    workers,
-)
+from tests.support.objects import HOLD, RECORD, REFRESH, ROLLOUT, block, pool, workers
 from tests.support.viewer import Front
 
 MAX_SHOOTS, MAX_NODES = 60, 420

@@ -11,10 +11,7 @@ from dev.generate import render_chart
 from dev.process import LOOPBACK, Process, fetch, free_port, wait_for
 from dev.webhook import COMMAND
 from tests.features.rollout.fleet import LEASE, older
-from tests.support.objects import (
-    block,
-    pool,
-)
+from tests.support.objects import block, pool
 from tests.support.viewer import Front
 
 
@@ -166,3 +163,12 @@ def test_the_write_is_compared_too(fleet):
     fleet.override({})
     assert (line["state"], 'gave pool "a" memory 2Gi, not 1.8Gi' in line["reason"]) == ("rolling", True)
     assert fleet.summary["inFlight"] == {"shoots": 1, "nodes": 6}
+
+
+def test_a_profile_that_it_may_not_read_costs_only_its_shoots(fleet):
+    fleet.store([older("a"), older("b")])
+    fleet.plane.kubectl("create", "clusterrole", "shoots", "--verb=get,list", "--resource=shoots")
+    fleet.plane.kubectl("create", "clusterrolebinding", "shoots", "--clusterrole=shoots", "--user=reader")
+    wait_for(lambda: fleet.plane.kubectl("get", "shoots", "--as=reader", check=False).returncode == 0, "the role")
+    assert json.loads(fleet.run("audit", "-o", "json", "--as=reader", status=2).stdout)["summary"]["shoots"] == 2
+    assert [each["causes"] for each in fleet.rollout("--as=reader", status=1).values()] == [{"a": "rights"}] * 2

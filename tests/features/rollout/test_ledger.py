@@ -7,11 +7,7 @@ import pytest
 
 from dev.control_plane import NAMESPACE
 from tests.features.rollout.fleet import older
-from tests.support.objects import (
-    REFRESH,
-    ROLLOUT,
-    block,
-)
+from tests.support.objects import REFRESH, ROLLOUT, block, pool
 from tests.support.viewer import Front
 
 
@@ -102,3 +98,27 @@ def test_an_undo_says_only_what_it_does(fleet):
         ["started"],
         *[["undone already"]] * 2,
     ]
+
+
+def test_an_undo_with_nothing_to_take_back_frees_no_slot(fleet):
+    fleet.store([older("a"), older("b")])
+    fleet.rollout("--apply")
+    fleet.reconcile()
+    withdraw = "--apply", "--withdraw", "--max-shoots=1"
+    assert fleet.states(*withdraw) == {"a": "started", "b": "waiting"}
+    fleet.run("rollout", f"--undo={NAMESPACE}/a", "--apply", status=1)
+    assert fleet.states(*withdraw) == {"a": "rolling", "b": "waiting"}
+
+
+def test_a_start_in_its_sleep_does_not_hide_how_a_roll_went(fleet):
+    def hibernate(enabled, **outcome):
+        fleet.patch("s", {"spec": {"hibernation": {"enabled": enabled}}})
+        fleet.reconcile(**outcome)
+
+    flags = "--apply", "--max-nodes=3", "--soak=24h"
+    fleet.store([older("s", pool(), pool("b")), older("production", purpose="production")])
+    assert fleet.rollout(*flags)["s"]["pools"] == ["a"]
+    hibernate(True)
+    assert fleet.states(*flags) == {"s": "waiting", "production": "waiting"}
+    hibernate(False, healthy=False)
+    assert fleet.rollout(*flags, status=1)["s"]["state"] == "failed"

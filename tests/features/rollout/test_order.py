@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from datetime import timedelta
 
 import pytest
 
@@ -10,14 +11,7 @@ from dev import gardenlet
 from dev.control_plane import GARDENER, NAMESPACE, SHOOTS
 from dev.process import wait_for
 from tests.features.rollout.fleet import CONFINED, older, window
-from tests.support.objects import (
-    HOLD,
-    ROLLOUT,
-    block,
-    namespaced_profile,
-    pool,
-    profile,
-)
+from tests.support.objects import HOLD, REFRESH, ROLLOUT, block, namespaced_profile, pool, profile
 from tests.support.viewer import Front
 
 
@@ -215,6 +209,51 @@ def test_work_that_a_member_makes_keeps_nobody_waiting(fleet, tmp_path, by):
         if flags
         else [("production", "ready"), ("late" if by == "a new Shoot" else "canary", "waiting")]
     )
+
+
+def test_nor_does_a_member_who_takes_turns_with_two_pools(fleet):
+    def started():
+        lines = fleet.rollout("--apply", "--max-nodes=3")
+        fleet.reconcile()
+        return [name for name, each in lines.items() if each["state"] == "started"]
+
+    fleet.store([older("canary", pool(), pool("b")), older("production", purpose="production")])
+    assert [started(), started()] == [["canary"]] * 2
+    fleet.patch("canary", {"metadata": {"annotations": {ROLLOUT: "withdraw=a@mine"}}})
+    fleet.reconcile()
+    assert [started(), started()] == [["production"], ["canary"]]
+
+
+def test_the_next_rollout_has_its_own_canaries(fleet):
+    fleet.store([older("production", purpose="production")])
+    fleet.rollout("--apply")
+    time.sleep(1)  # A creation time has whole seconds.
+    fleet.store([older("canary")])
+    fleet.patch("canary", {"metadata": {"annotations": {REFRESH: "all"}}})
+    fleet.reconcile()
+    fleet.override({"m6i.large": {"memory": "2500Mi"}})
+    states = fleet.states("--apply", "--soak=1s")
+    fleet.override({})
+    assert states == {"canary": "started", "production": "waiting"}
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "expected"),
+    [("nothing", "started"), ("a pause", "waiting"), ("other flags", "waiting"), ("a halt", "waiting")],
+)
+def test_two_days_without_a_start_end_a_stage_only_if_it_had_its_chance(fleet, meanwhile, expected):
+    def production(*flags):
+        return fleet.states("--apply", "--soak=1h", *flags)["production"]
+
+    broken = [older("broken")] if meanwhile == "a halt" else []
+    fleet.store([*broken, older("moving", maintenance=window(5)), older("production", purpose="production")])
+    assert production() == "waiting"
+    fleet.idle_for(3, paused=timedelta(hours=2 * (meanwhile == "a pause")))
+    if broken:
+        fleet.reconcile(state="Failed")
+        fleet.rollout("--apply", "--soak=1h", status=1)
+        fleet.run("rollout", f"--undo={NAMESPACE}/broken", "--apply")
+    assert production(*["--min-change=0"] * (meanwhile == "other flags")) == expected
 
 
 def test_a_shoot_that_is_ignored_after_its_start_holds_up_nobody(fleet):

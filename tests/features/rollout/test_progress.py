@@ -1,17 +1,18 @@
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
 from dev import ROOT
 from tests.support.objects import shoot
-from webhook.features.rollout.allowance import Allowance, for_the_next_pass
+from webhook.features.rollout.allowance import USED_UP, Allowance, for_the_next_pass
 from webhook.features.rollout.assess import Assessment, Task
 from webhook.features.rollout.causes import Cause, Wait
+from webhook.features.rollout.goal import Goal
 from webhook.features.rollout.ledger import Flight, Ledger, Phase
 from webhook.features.rollout.progress import progress, values_of
-from webhook.features.rollout.stages import Stages
-from webhook.features.rollout.wave import Outcome
+from webhook.features.rollout.wave import Outcome, Wave
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.rolls import mark_of, rolled_pools
 from webhook.model.errors import InputError
@@ -21,11 +22,12 @@ STARTED = datetime(2027, 3, 1, tzinfo=UTC)
 FLIGHT = Flight("garden-demo", "s", "refresh", {"a": 3}, "evaluation", STARTED, 1, Phase.ROLLING)
 
 
-def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8", asleep=False, **more):
+def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8", asleep=False, pending=(), **more):
     time = "2027-03-01T01:00:00Z"
     status = {
         "observedGeneration": observed,
         "hibernated": asleep,
+        "inPlaceUpdates": {"pendingWorkerUpdates": {"autoInPlaceUpdate": list(pending)}},
         "lastOperation": {"state": state, "lastUpdateTime": time},
         "conditions": [{"type": "EveryNodeReady", "status": ready, "lastTransitionTime": time}],
     }
@@ -41,7 +43,14 @@ def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8
         ("intended", stored(generation=1, observed=1), 0, None),
         ("intended", stored(observed=1), 1, "rolling"),
         ("rolling", stored("Processing"), 6, "rolling"),
-        ("rolling", stored(observed=1), 8, "failed"),
+        ("rolling", stored("Processing"), 8, "troubled"),
+        ("rolling", stored(observed=1), 8, "troubled"),
+        ("troubled", stored(observed=1), 8, "failed"),
+        ("troubled", stored(ready="Progressing"), 8, "failed"),
+        ("troubled", stored(pending=["a"]), 6, "troubled"),
+        ("troubled", stored(pending=["a"]), 8, "failed"),
+        ("failed", stored(pending=["a"]), 8, "failed"),
+        ("troubled", stored(), 8, None),
         ("rolling", stored(ready="Progressing"), 1, "rolling"),
         ("rolling", stored("Error"), 1, "troubled"),
         ("rolling", stored("Failed"), 30, "failed"),
@@ -90,6 +99,13 @@ def test_the_time_alone_does_not_end_a_soak(soaked, now, expected):
     assert (found.healthy_since == STARTED, found.soaked / 3600) == expected
 
 
+@pytest.mark.parametrize(("days", "is_kept"), [(7, True), (9, False)])
+def test_one_that_fell_asleep_unhealthy_is_not_waited_for_for_ever(days, is_kept):
+    flight, asleep = replace(FLIGHT, phase=Phase.DONE), stored(asleep=True)
+    found = progress(flight, asleep, Lifecycle.of(asleep), STARTED + timedelta(days), timedelta(1)).flight
+    assert found == (flight if is_kept else None)
+
+
 @pytest.mark.parametrize(
     ("canary", "hours", "waits"),
     [
@@ -99,13 +115,21 @@ def test_the_time_alone_does_not_end_a_soak(soaked, now, expected):
         ({"flight": FLIGHT, "hibernated": True}, 25, False),
         ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.WINDOW, "")}, 47, True),
         ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.WINDOW, "")}, 49, False),
+        ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.UNHEALTHY, "")}, 1, False),
         ({"tasks": [Task("a", 3, 1, True)]}, 49, True),
+        ({"tasks": [Task("a", 3, 1, True)], "name": "slow"}, 47, True),
+        ({"tasks": [Task("a", 3, 1, True)], "name": "slow"}, 49, False),
+        ({"tasks": [Task("b", 0, 1, False)], "flight": FLIGHT, "hibernated": True}, 25, False),
     ],
 )
 def test_whom_a_later_purpose_waits_for(canary, hours, waits):
-    shoots = [Assessment("1", "garden-demo", "s", "evaluation", **{"hibernated": False, **canary})]
-    stages = Stages(shoots, {"evaluation": STARTED}, timedelta(1), STARTED + timedelta(hours=hours), lambda _: True)
-    assert (bool(stages.wait_for("testing")), stages.not_waited_for()) == (waits, [] if waits else ["garden-demo/s"])
+    def rehearse(shoot, tasks):
+        return Outcome(left={"a": USED_UP}) if shoot.name == "slow" else Outcome(FLIGHT)
+
+    canary = Assessment("1", "garden-demo", **{"name": "s", "stage": "evaluation", "hibernated": False, **canary})
+    ledger, now = Ledger(idle_since={"evaluation": STARTED}), STARTED + timedelta(hours=hours)
+    stages = Wave(Goal(soak=timedelta(1)), [canary], ledger, SimpleNamespace(rehearse=rehearse), now).stages
+    assert (bool(stages.wait_for("testing")), stages.not_waited_for()) == (waits, [] if waits else [canary.title])
 
 
 def test_a_confined_shoot_only_looks_rolled():

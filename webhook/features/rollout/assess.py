@@ -11,7 +11,7 @@ from webhook.admission.ownership.requests import Pools, Requests, spelt
 from webhook.admission.ownership.update import computable_keys
 from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.goal import Goal
-from webhook.features.rollout.ledger import AGAIN, SEEDS, STAGES, Flight, Phase
+from webhook.features.rollout.ledger import AGAIN, SEEDS, STAGES, Flight, Phase, Round
 from webhook.features.rollout.obstacles import not_computed, obstacle, ruled_out
 from webhook.fleet.adoption import (
     Adoption,
@@ -53,10 +53,7 @@ class Surroundings(NamedTuple):
     of_profile: Wait | None
     of_seed: Wait | None
     """What each holds against it."""
-    basis: str
-    """Stands for the operator's configuration and CloudProfile."""
-    began: datetime | None
-    """When the rollout did."""
+    round: Round
 
 
 @dataclass(slots=True)
@@ -128,34 +125,31 @@ class StoredShoot:
 
     @property
     def basis(self) -> str:
-        return self._around.basis
+        return self._around.round.basis
 
     @property
     def purpose(self) -> str:
         purpose = self.lifecycle.spec.purpose
         return purpose if purpose in PURPOSES else PURPOSES[-1]
 
-    def stage(self, flight: Flight | None = None, due: Sequence[PoolStanding] = ()) -> str:
+    def stage(self, flight: Flight | None = None, tasks: Sequence[Task] = ()) -> str:
         """The first match wins."""
-        began, created = self._around.began, self.lifecycle.metadata.creation_timestamp
+        began, created = self._around.round.began, self.lifecycle.metadata.creation_timestamp
         if self.shoot.namespace == _NAMESPACE_OF_SEEDS:
             return SEEDS
-        if began and not self._goal.withdraw and created > f"{began:%Y-%m-%dT%H:%M:%SZ}":
+        if not self._goal.withdraw and created > f"{began:%Y-%m-%dT%H:%M:%SZ}":
             return AGAIN  # A new Shoot gets its values at once, unless someone sees to it that it does not.
-        is_as_asked = (
-            flight
-            and flight.phase is not Phase.INTENDED
-            and (flight.verb, flight.basis) == (self._goal.verb, self.basis)
-        )
-        if flight and is_as_asked and any(each.name in flight.pools for each in due):
-            return AGAIN  # Nothing of the operator's has changed since we did these pools.
+        if flight is None or flight.phase is Phase.INTENDED or flight.basis != self.basis:
+            return self.purpose
+        if flight.stage == AGAIN or len(tasks) > flight.rest:
+            return AGAIN  # There is more to do than we left, and nothing of the operator's has changed.
         return self.purpose
 
     def assess(self, flight: Flight | None) -> Assessment:
         shoot, lifecycle = self.shoot, self.lifecycle
         pools = self._with_our_values() if self._goal.withdraw else self._outstanding()
-        stage = self.stage(flight, pools)
-        found = Assessment(self.uid, shoot.namespace, shoot.metadata.name, stage, lifecycle.hibernated, self.purpose)
+        name, stage = shoot.metadata.name, self.stage()
+        found = Assessment(self.uid, shoot.namespace, name, stage, lifecycle.hibernated, self.purpose)
         found.flight, found.is_excused = flight, flight is not None and all(map(self._is_held, flight.pools))
         if shoot.metadata.deletion_timestamp:
             return found
@@ -183,6 +177,7 @@ class StoredShoot:
                 found.tasks.append(self._task(pool, workers[pool.name]))
         found.tasks.sort(key=lambda task: -task.shortfall)
         if found.tasks:
+            found.stage = self.stage(flight, found.tasks)
             found.obstacle = obstacle(shoot, lifecycle, self._around.of_seed, self._goal, self.now)
         return found
 

@@ -1,6 +1,7 @@
 """The Shoots that the rollout has started. They are kept on its Lease, where no project member can write."""
 
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -21,6 +22,8 @@ _KIB = 1024
 _ROOM, _ROOM_WITHOUT_A_SLOT, _ROOM_WHEN_DONE = 240 * _KIB, 160 * _KIB, 64 * _KIB
 """An object's annotations may have 256 KiB. What no budget limits must not crowd out the rest."""
 _EVERYWHERE = "*"
+_BETWEEN_PASSES = timedelta(hours=1)
+"""A longer pause may have missed a maintenance window."""
 
 
 class Phase(StrEnum):
@@ -51,7 +54,9 @@ class Flight(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     phase: Phase
     takes_a_slot: bool = True
     basis: str = ""
-    """Stands for the operator's configuration and CloudProfile."""
+    """Stands for the operator's configuration, CloudProfile and flags."""
+    rest: int = 0
+    """How many of its other pools were still to be started."""
     resource_version: str = ""
     values: str = ""
     """While it is intended: the only version that the write can apply to, and a digest of what that would change."""
@@ -65,6 +70,17 @@ class Flight(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     def title(self) -> str:
         return f"{self.namespace}/{self.name}"
 
+    def is_unproven(self, soak: timedelta) -> bool:
+        """Nodes were replaced, and the Shoot has not been seen to stay healthy after that."""
+        return self.takes_a_slot and (self.phase is not Phase.DONE or self.soaked < soak.total_seconds())
+
+
+class Round(msgspec.Struct, frozen=True):
+    """What the operator asks for the Shoots of one CloudProfile, and since when."""
+
+    basis: str
+    began: datetime
+
 
 class Ledger(msgspec.Struct, rename="camel"):
     version: Literal[1] = msgspec.field(default=1, name="v")
@@ -72,9 +88,11 @@ class Ledger(msgspec.Struct, rename="camel"):
     """The namespaces that a pass has been over. Only in others do the Shoots' annotations still count."""
     flights: dict[str, Flight] = {}
     """By UID."""
-    began: datetime | None = None
-    last_starts: dict[str, datetime] = {}
-    """By stage. Both are forgotten with the last flight, so that the next rollout begins anew."""
+    rounds: dict[str, Round] = {}
+    """By CloudProfile."""
+    idle_since: dict[str, datetime] = {}
+    """By stage: since when its Shoots have had each chance to start, and none has."""
+    last_pass: datetime | None = None
 
     @staticmethod
     def parse(text: str | None) -> "Ledger":
@@ -95,10 +113,23 @@ class Ledger(msgspec.Struct, rename="camel"):
         if not self.has_taken_over(namespace):
             self.taken_over = [*self.taken_over, namespace] if namespace else [_EVERYWHERE]
 
+    def round_of(self, cloud_profile: str, basis: str, now: datetime) -> Round:
+        """Another basis begins a new one, in which each stage is waited for anew."""
+        if cloud_profile not in self.rounds or self.rounds[cloud_profile].basis != basis:
+            self.rounds[cloud_profile], self.idle_since = Round(basis, now), {}
+        return self.rounds[cloud_profile]
+
+    def begin_a_pass(self, now: datetime) -> None:
+        if self.last_pass is None or now - self.last_pass > _BETWEEN_PASSES:
+            self.idle_since = {}
+
     def note_start(self, flight: Flight) -> None:
-        if flight.stage != AGAIN:
-            self.began = self.began or flight.started
-            self.last_starts = self.last_starts | {flight.stage: flight.started}
+        self.idle_since[flight.stage] = flight.started
+
+    def end_a_pass(self, now: datetime, awaited: Iterable[str], *, was_a_chance: bool) -> None:
+        """`awaited` are the stages that had their turn. A pass that was halted or at fault gave them no chance."""
+        self.idle_since = dict.fromkeys(awaited, now) | self.idle_since if was_a_chance else {}
+        self.last_pass = now
 
     def has_room_for(self, flight: Flight) -> bool:
         return _size(self) + _size(flight) < (_ROOM if flight.takes_a_slot else _ROOM_WITHOUT_A_SLOT)
@@ -117,8 +148,6 @@ class Ledger(msgspec.Struct, rename="camel"):
             if total <= _ROOM + 4 * _KIB and of_done <= _ROOM_WHEN_DONE:
                 kept.add(uid)
         self.flights = {uid: flight for uid, flight in self.flights.items() if uid in kept}
-        if all(each.stage == AGAIN for each in self.flights.values()):
-            self.began, self.last_starts = None, {}
 
 
 def _size(value: object) -> int:

@@ -19,7 +19,7 @@ from webhook.model.shoot import Shoot
 from webhook.model.text import listing, quote
 
 KEPT_FOR = timedelta(weeks=1)
-"""A Shoot that is done, asleep or ignored is then forgotten. One that is still rolling has failed."""
+"""A Shoot that is done, asleep or ignored is then forgotten. One that is still rolling is overdue."""
 _A_WRITE_TAKES = timedelta(minutes=2)
 _CLOCKS_DIFFER = timedelta(hours=1)
 
@@ -43,7 +43,12 @@ def progress(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime, 
         return Progress(_soaking(flight, lifecycle, now, soak))
     if flight.phase is Phase.IGNORED:
         flight = replace(flight, phase=Phase.ROLLING)
-    found = _failed(flight, lifecycle, now) if flight.phase is Phase.FAILED else _rolling(flight, shoot, lifecycle, now)
+    found = (_failed if flight.phase is Phase.FAILED else _rolling)(flight, shoot, lifecycle, now)
+    is_under_way = found.flight is not None and found.flight.phase in (Phase.ROLLING, Phase.TROUBLED)
+    if is_under_way and now - flight.started >= KEPT_FOR:
+        # After a long pause, the first pass may only have met a routine reconcile.
+        phase = Phase.FAILED if flight.phase is Phase.TROUBLED else Phase.TROUBLED
+        return Progress(replace(flight, phase=phase), f"{found.text}, after more than a week")
     if found.flight and found.flight.phase is Phase.DONE and found.flight.takes_a_slot:
         return found._replace(flight=_soaking(found.flight, lifecycle, now, soak))
     return found
@@ -85,15 +90,13 @@ def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
     if not has_begun and is_ignored(shoot):
         ignored = replace(flight, phase=Phase.IGNORED) if is_recent else None
         return Progress(ignored, f"it has {IGNORE}, and takes no slot until Gardener begins")
-    if not lifecycle.reconciled and not is_recent:
-        return Progress(failed, "Gardener has not finished it within a week")
     if not has_begun:
         return Progress(flight, "Gardener has not begun")
     if operation.state != "Succeeded":
         struggles = operation.state == "Error" or bool(lifecycle.conditions_that_are("False"))
         phase = Phase.TROUBLED if struggles else flight.phase
         return Progress(replace(flight, phase=phase), f"Gardener has not finished ({operation.state})")
-    if not flight.pools.keys().isdisjoint(shoot.status.in_place_updates.pending_worker_updates.auto_in_place_update):
+    if _is_pending(flight, shoot):
         return Progress(flight, "its in-place update is pending")
     if unhealthy := lifecycle.conditions_that_are("False", "Unknown"):
         return Progress(failed, f"unhealthy after its reconcile: {listing(unhealthy)}")
@@ -104,13 +107,17 @@ def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
     return _done(flight, lifecycle, now)._replace(text=text)
 
 
-def _failed(flight: Flight, lifecycle: Lifecycle, now: datetime) -> Progress:
+def _is_pending(flight: Flight, shoot: Shoot) -> bool:
+    return not flight.pools.keys().isdisjoint(shoot.status.in_place_updates.pending_worker_updates.auto_in_place_update)
+
+
+def _failed(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) -> Progress:
     """Neither time nor hibernation mends it."""
     if lifecycle.status.last_operation.state == "Failed":
         return Progress(flight, "its last operation is Failed")
     if lifecycle.sleeps:
         return Progress(flight, "it failed, and has not been awake and healthy since")
-    if not lifecycle.reconciled:
+    if not lifecycle.reconciled or _is_pending(flight, shoot):
         return Progress(flight, "it failed, and is not reconciled yet")
     if unhealthy := lifecycle.unhealthy:
         return Progress(flight, f"it failed, and is not healthy yet: {listing(unhealthy)}")
@@ -131,8 +138,10 @@ def _soaking(flight: Flight, lifecycle: Lifecycle, now: datetime, soak: timedelt
         return None
     if flight.soaked >= soak.total_seconds():
         return flight if now - (since or flight.started) < soak + KEPT_FOR else None
+    if lifecycle.sleeps and since:
+        return replace(flight, soaked=int((now - since).total_seconds()))
     if lifecycle.sleeps:
-        return replace(flight, soaked=int((now - since).total_seconds())) if since else flight
+        return flight if now - flight.started < soak + KEPT_FOR else None
     if lifecycle.status.last_operation.state == "Failed" or lifecycle.conditions_that_are("False", "Unknown"):
         return replace(flight, healthy_since=None, soaked=0)
     if lifecycle.unhealthy:

@@ -9,21 +9,23 @@ from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.ledger import SEEDS, STAGES, Flight, Phase
 
 _PATIENCE = timedelta(days=2)
-"""Each window comes daily. A Shoot that stays behind for this long after the last start of its stage cannot start."""
+"""Each window comes daily. A Shoot that stays behind while its stage is idle for this long cannot start."""
 
 
 class Stages:
     def __init__(
         self,
         shoots: Sequence[Assessment],
-        last_starts: Mapping[str, datetime],
+        idle_since: Mapping[str, datetime],
         soak: timedelta,
         now: datetime,
-        could_start: Callable[[Assessment], bool],
+        could_start: Callable[[Assessment, bool], bool],
     ) -> None:
-        """`could_start` says whether a Shoot only waits for its turn. It is dear, and so asked last."""
+        """`could_start` says whether a Shoot could, at once or with patience. It is dear, and so asked last."""
         self._shoots, self._soak, self._now, self._could_start = shoots, soak, now, could_start
-        self._last_starts = last_starts
+        self._idle_since = idle_since
+        self.awaited: list[str] = []
+        """The stages in which a later one waits for a start."""
         self._unfinished = cache(lambda stage: next(self._why_unfinished(stage), None))
         self._gone_past: set[str] = set()
 
@@ -49,10 +51,16 @@ class Stages:
         for shoot in self._shoots:
             if shoot.flight and shoot.flight.stage == stage and (why := self._why_watched(shoot, shoot.flight)):
                 yield f"{shoot.title} ({stage}) comes first, and {why}"
-        is_patient = self._now - self._last_starts.get(stage, self._now) < _PATIENCE
-        for shoot in (each for each in self._shoots if each.stage == stage and each.tasks and not each.has_failed):
-            if (is_patient or shoot.obstacle is None) and self._could_start(shoot):
+        is_patient = self._now - self._idle_since.get(stage, self._now) < _PATIENCE
+        for shoot in self._shoots:
+            if shoot.stage == stage and self._is_in_line(shoot) and self._could_start(shoot, is_patient):
+                self.awaited.append(stage)
                 yield f"{shoot.title} ({stage}) comes first, and is not done"
+
+    def _is_in_line(self, shoot: Assessment) -> bool:
+        """One with a roll that is watched counts by that roll."""
+        is_watched = shoot.flight is not None and shoot.flight.is_unproven(self._soak)
+        return bool(shoot.tasks) and not (shoot.has_failed or is_watched)
 
     def _why_watched(self, shoot: Assessment, flight: Flight) -> str | None:
         """The first match wins."""

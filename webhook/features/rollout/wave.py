@@ -38,7 +38,7 @@ class Wave:
         self._all = sorted(assessments, key=lambda each: each.rank)
         self.failures = [each.flight for each in self._all if each.flight and each.has_failed and not each.is_excused]
         self.slots = {each.uid: flight for each in self._all if (flight := each.slot)}
-        self.stages = Stages(self._all, ledger.last_starts, goal.soak, now, self._could_start)
+        self.stages = Stages(self._all, ledger.idle_since, goal.soak, now, self._could_start)
         self._started: set[str] = set()
         self._first_in_line: Assessment | None = None
 
@@ -83,15 +83,17 @@ class Wave:
         left = {each.pool: _BEHIND_ITS_OTHERS for each in shoot.tasks if each.pool not in flight.pools} | left
         return Line(shoot.namespace, shoot.name, outcome.state, list(flight.pools), outcome.text, left, shoot.risks)
 
-    def _could_start(self, shoot: Assessment) -> bool:
+    def _could_start(self, shoot: Assessment, is_patient: bool) -> bool:
+        """Without patience, only if it could right now."""
         if shoot.uid in self._started:
             return True
-        if shoot.obstacle and not shoot.obstacle.cause.passes:
-            return shoot.obstacle.cause.leaves_it_open
+        if shoot.obstacle and not (is_patient and shoot.obstacle.cause.passes):
+            return is_patient and shoot.obstacle.cause.leaves_it_open
         left = self._too_large(shoot)
         while tasks := self._portion(shoot, left):
             outcome = self._starter.rehearse(shoot, tasks)
-            if outcome.flight or any(each.cause.passes or each.cause.leaves_it_open for each in outcome.left.values()):
+            may_yet = any(each.cause.passes or each.cause.leaves_it_open for each in outcome.left.values())
+            if outcome.flight or (is_patient and may_yet):
                 return True
             left |= outcome.left
         return False
@@ -111,8 +113,11 @@ class Wave:
             return Wait(Cause.HALTED, f"the rollout is halted by {count(len(self.failures), 'failure')}")
         if wait := self.stages.wait_for(shoot.stage):
             return wait
-        text = self._beyond_budget(shoot, tasks) if any(each.takes_a_slot for each in tasks) else None
-        return Wait(Cause.BUDGET, text) if text else None
+        if any(each.takes_a_slot for each in tasks):
+            text = self._beyond_budget(shoot, tasks)
+            return Wait(Cause.BUDGET, text) if text else None
+        # A flight without a slot is not watched, so it must not take the place of one that is.
+        return _BEHIND_ITS_OTHERS if shoot.flight and shoot.flight.is_unproven(self._goal.soak) else None
 
     def _beyond_budget(self, shoot: Assessment, tasks: Sequence[Task]) -> str | None:
         """Its own slot is that of a write which did not arrive. Of the two, only one can."""

@@ -18,7 +18,7 @@ from webhook.model.errors import InputError
 
 def one_pass(run: Run, allowances: dict[str, Allowance]) -> Report:
     books, report = Books(run), Report(run.choice.namespace)
-    run.begin_a_pass(books.ledger.began)
+    run.begin_a_pass(books.ledger)
     assessments = _survey(run, books, report)
     books.save()
     with Live(run.sources.garden, 1, run.go_on) as live:
@@ -26,6 +26,8 @@ def one_pass(run: Run, allowances: dict[str, Allowance]) -> Report:
         try:
             for line in wave.run():
                 report.lines.append(line)
+            was_a_chance = not (wave.halted or report.has_a_fault)
+            books.ledger.end_a_pass(datetime.now(UTC), wave.stages.awaited, was_a_chance=was_a_chance)
             books.save()
         except InputError as error:
             report.error = error

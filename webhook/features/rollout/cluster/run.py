@@ -14,13 +14,15 @@ from webhook.cluster.resources import seed_path
 from webhook.features.rollout.assess import StoredShoot, Surroundings
 from webhook.features.rollout.causes import Cause, Wait
 from webhook.features.rollout.goal import Goal
+from webhook.features.rollout.ledger import Ledger, Round
 from webhook.fleet.choice import Choice
 from webhook.gardener.operations import EMERGENCY_STOP
 from webhook.inputs.garden import RequestError
 from webhook.inputs.sources import Sources
 from webhook.model.config import Config
-from webhook.model.errors import UnreadableProfileError
-from webhook.model.kinds import ProfileRef
+from webhook.model.errors import ForbiddenProfileError, UnreadableProfileError
+from webhook.model.kinds import CLOUD_PROFILE, ProfileRef
+from webhook.model.profile import Profile
 from webhook.model.settings import dig
 from webhook.model.shoot import Shoot
 from webhook.model.text import quote
@@ -38,11 +40,13 @@ class Run:
     interruption: Interruption
     _seeds: dict[str, Wait | None] = field(default_factory=dict)
     _profile_errors: dict[ProfileRef, Wait] = field(default_factory=dict)
-    _began: datetime | None = None
+    _ledger: Ledger = field(default_factory=Ledger)
 
     @cached_property
-    def _settings(self) -> str:
-        return _digest(self.config.model_dump_json())
+    def _asked_for(self) -> str:
+        """All of the operator's that makes work, but the profiles."""
+        flags = self.goal.verb, self.goal.min_change, sorted(self.goal.accepted_risks), self.choice
+        return _digest(self.config.model_dump_json() + msgspec.json.encode(flags).decode())
 
     def go_on(self) -> None:
         """Raises if the run has been interrupted, or has lost its Lease."""
@@ -50,28 +54,24 @@ class Run:
         if self.applies and self.lease and self.lease.is_due:
             self.sources.garden.wait(self.lease.renew())
 
-    def begin_a_pass(self, began: datetime | None) -> None:
-        """`began` is when the rollout did."""
-        self._began = began
+    def begin_a_pass(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        ledger.begin_a_pass(datetime.now(UTC))
         self.sources.forget_profiles()
         self._seeds, self._profile_errors = {}, {}
 
     def stored(self, shoot: Shoot) -> StoredShoot:
         """A project's profile that cannot be read costs only its own Shoots."""
-        ref, profile = shoot.profile_ref, None
+        ref, profile, now = shoot.profile_ref, None, datetime.now(UTC)
         try:
             profile = self.sources.profile(ref)
-        except RequestError as error:
-            if error.status != 403:
-                raise
+        except ForbiddenProfileError as error:
             self._profile_errors[ref] = Wait(Cause.RIGHTS, str(error))
         except UnreadableProfileError as error:
             self._profile_errors[ref] = Wait(Cause.PROFILE, str(error))
-        operators = profile and (profile.parent_profile or profile)
-        basis = _digest(self._settings + (operators.resource_version if operators else ""))
         of_seed = self._of_seed(shoot.spec.seed_name)
-        around = Surroundings(profile, self._profile_errors.get(ref), of_seed, basis, self._began)
-        return StoredShoot(shoot, around, self.config, self.goal, datetime.now(UTC))
+        around = Surroundings(profile, self._profile_errors.get(ref), of_seed, self._round_of(profile, now))
+        return StoredShoot(shoot, around, self.config, self.goal, now)
 
     def read_again(self, namespace: str, name: str) -> StoredShoot | None:
         """With its Seed. The list may be minutes old."""
@@ -79,6 +79,13 @@ class Run:
             return None
         self._seeds.pop(shoot.spec.seed_name, None)
         return self.stored(shoot)
+
+    def _round_of(self, profile: Profile | None, now: datetime) -> Round:
+        """No edit of a project's own profile begins one."""
+        operators = profile and (profile.parent_profile or profile)
+        if operators is None or operators.ref.kind != CLOUD_PROFILE:
+            return Round(self._asked_for, now)
+        return self._ledger.round_of(operators.ref.name, _digest(self._asked_for + operators.resource_version), now)
 
     def _of_seed(self, name: str) -> Wait | None:
         if name not in self._seeds:

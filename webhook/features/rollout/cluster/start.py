@@ -169,6 +169,7 @@ def _intent(shoot: Assessment, stored: StoredShoot, tasks: Sequence[Task], verb:
         Phase.INTENDED,
         any(each.takes_a_slot for each in tasks),
         stored.basis,
+        len(shoot.tasks) - len(tasks),
         lifecycle.metadata.resource_version,
         values_of(stored.shoot, [each.pool for each in tasks]),
         mark_of(lifecycle) if lifecycle.confined else "",

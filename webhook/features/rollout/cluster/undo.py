@@ -27,12 +27,13 @@ def undo(run: Run, namespace: str, name: str) -> Undone:
             break
     else:
         raise InputError(f"{namespace}/{name} keeps changing; try again")
-    # Its owner can see to it that there is nothing to take back, and must not keep the rollout halted with that.
     flight = flights.get(stored.uid)
-    is_over = line.state is not State.WAITING or (not line.left and bool(line.pools or flight))
-    if is_over and flight and run.applies and run.lease:
-        garden.wait(run.lease.leave_word(UNDONE_PREFIX + stored.uid, flight.started.isoformat()))
     has_failed = flight is not None and flight.phase is Phase.FAILED
+    # Its owner can see to it that there is nothing to take back, and must not keep the rollout halted with that.
+    is_over = line.state is not State.WAITING or (not line.left and (bool(line.pools) or has_failed))
+    ends_its_flight = is_over and flight and (has_failed or flight.pools.keys() & line.pools)
+    if flight and ends_its_flight and run.applies and run.lease:
+        garden.wait(run.lease.leave_word(UNDONE_PREFIX + stored.uid, flight.started.isoformat()))
     steps = _next_steps(stored) if is_over and line.pools else []
     return Undone(line, is_whole=is_over and not line.left, ends_a_failure=is_over and has_failed, next_steps=steps)
 
