@@ -89,3 +89,17 @@ def test_fail_on_owned_names_the_shoots(run, write):
     assert run("audit --fail-on owned", file, status=1).stdout.split()[-12:] == names
     done = run("audit --fail-on owned --output json", file, status=1)
     assert (done.stderr.split()[-12:], json.loads(done.stdout)["summary"]["dependOnWebhook"]) == (names, 12)
+
+
+@pytest.mark.parametrize(
+    ("config", "is_left_out"),
+    [("selector: tier=canary", True), ("featureGates: {KubeReservedDefaults: false}", True), ("{}", False)],
+)
+def test_it_says_whose_cost_the_totals_lack(run, write, config, is_left_out):
+    text = run("audit --config", write("config.yaml", config), write("s.yaml", older("s"))).stdout
+    assert ("1 Shoot: the gate is off or the selector does not match" in text) == is_left_out
+
+
+def test_an_incomplete_audit_says_so_beside_its_figure(run, write):
+    text = run("audit", write("s.yaml", older("s")), write("broken.yaml", "["), status=2).stdout
+    assert text.splitlines()[0] == "1 Shoot, 1 of 1 pool outstanding: 0% done, of what could be read"

@@ -214,3 +214,10 @@ def test_the_shoots_architecture_and_subnets(run, write):
         {"type": "gp3", "size": "50Gi"},
     )
     assert "infrastructureConfig" in run(f"fit --cpu 1 --memory 1Gi --shoot s.yaml --zone {A}", status=2).stderr
+
+
+@pytest.mark.parametrize(("flags", "is_spot"), [([], True), (["--capacity-type=on-demand"], False)])
+def test_a_price_that_is_not_on_demand_is_named(run, flags, is_spot):
+    files = f"--workload={EXAMPLES / 'workloads.yaml'}", f"--prices={EXAMPLES / 'prices.json'}"
+    notes = run("fit -o json --region eu-west-1", *files, *flags).data["notes"]
+    assert any('priced as "spot"' in each for each in notes) == is_spot

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from dev.control_plane import NAMESPACE
@@ -102,12 +103,19 @@ def test_the_patch_of_explain_keep_replaces_no_node_and_makes_the_values_the_own
     """Here, since it needs the same cluster. One pool is adopted, and the other only inherits."""
     name, kubelet = f"k-{client[:4]}", {"maxPods": 60, "evictionHard": {"memoryAvailable": "200Mi"}}
     subject, flags = RealShoot(cluster, client, name), [f"--kubeconfig={cluster.kubeconfig}"]
-    assert subject.offer(shoot(pool(**VOLUME), pool("b", **VOLUME), name=name, kubelet=kubelet)), subject.warnings
+    manifest = shoot(pool(**VOLUME), pool("b", **VOLUME), name=name, kubelet=kubelet)
+    assert subject.offer(manifest), subject.warnings
     assert subject.annotate("shoot-admission/rollout", "withdraw=b@1")
     before = subject.stored
     patch = run(f"explain {NAMESPACE}/{name} --keep", *flags, profiles=None).stdout
-    done = cluster.kubectl("apply", "--server-side", "--field-manager=keep", "-f", "-", stdin=patch)
-    assert "replaced" not in done.stderr
+    assert ("--server-side" in patch, "view-last-applied" in patch) == (client != "apply", client == "apply")
+    if client == "apply":
+        for name_of_pool, pinned in workers(yaml.safe_load(patch)).items():
+            workers(manifest)[name_of_pool].update(pinned)
+        done = cluster.kubectl("apply", "-f", "-", stdin=manifest)
+    else:
+        done = cluster.kubectl("apply", "--server-side", "--field-manager=keep", "-f", "-", stdin=patch)
+    assert ("replaced" in done.stderr, "denied" in done.stderr) == (False, False)
     assert subject.annotate("shoot-admission/rollout", "refresh=all@2")
     assert gardener.replaced(before, subject.stored) == set()
     pools = run(f"explain {NAMESPACE}/{name} -o json", *flags, profiles=None).data["results"][0]["pools"]

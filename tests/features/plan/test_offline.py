@@ -488,3 +488,11 @@ def test_an_edit_that_is_taken_back_before_the_window_replaces_nothing(plan, gen
 def test_no_gate_rests_on_the_defaults(run, write):
     files = write("s.yaml", manifest()), "--old", "s.yaml", "--feature-gates=KubeReservedDefaults=true"
     assert "shoot-admission config" in run("plan --fail-on-disruption", *files, status=2).stderr
+
+
+def test_a_manifest_need_not_name_the_profile_that_the_stored_shoot_keeps(run, write):
+    manifest = shoot(pool(maximum=5))
+    del manifest["spec"]["cloudProfile"]
+    stored = write("stored.yaml", shoot(metadata={"uid": "1"}))
+    [found] = run("plan -o json", write("new.yaml", manifest), "--old", stored, status=None).data["shoots"]
+    assert [each["rule"] for each in found["findings"] if each["action"] == "deny"] == []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webhook.admission.ownership.holds import Hold
 from webhook.admission.ownership.requests import spelt
-from webhook.admission.ownership.update import computable_keys
+from webhook.admission.ownership.update import computable_keys, gated_keys
 from webhook.admission.submission import Submission
 from webhook.admission.validation import Ruling, Validator
 from webhook.fleet.adoption import (
@@ -58,6 +58,8 @@ class ShootAudit:
     dependent: bool
     needs_option: bool
     """`replaceGardenerDefault`."""
+    is_left_out: bool
+    """By the gate or the selector."""
     hides_writers: bool
     skipped_overrides: Sequence[str]
     rulings: Sequence[Ruling]
@@ -149,6 +151,7 @@ class Auditor:
             lifecycle.hibernated,
             depends_on_webhook(shoot),
             needs_replace_gardener_default(shoot, config),
+            not (gated_keys(config, shoot) or shoot.metadata.deletion_timestamp),
             hides_its_writers(shoot),
             skipped_overrides(profile, pools),
             Validator(self._config).judge_shoot(Submission(shoot, profile), self._today),

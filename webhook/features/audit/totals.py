@@ -42,6 +42,7 @@ class Totals:
     denied: int = 0
     dependent: int = 0
     need_option: int = 0
+    left_out: int = 0
     hide_writers: int = 0
     skip_override: int = 0
     hibernated: int = 0
@@ -72,6 +73,7 @@ class Totals:
         self.denied += denies(each.rulings)
         self.dependent += each.dependent
         self.need_option += each.needs_option
+        self.left_out += each.is_left_out and any(pool.adoption is Adoption.NOT_ADOPTED for pool in each.pools)
         self.hide_writers += each.hides_writers
         self.skip_override += bool(each.skipped_overrides)
         self.hibernated += each.hibernated

@@ -9,11 +9,11 @@ from webhook.admission.submission import Submission
 from webhook.admission.validation import denies
 from webhook.cli import configuration, options
 from webhook.cli.configuration import configuration_json, say_configuration
-from webhook.cli.data import errors_json, print_json, print_json_stream
-from webhook.cli.terminal import finish, note
+from webhook.cli.data import errors_json, print_json_stream
+from webhook.cli.terminal import finish
 from webhook.features.explain.explanation import explain
 from webhook.features.explain.keep import Pin, pin
-from webhook.features.explain.output import print_pin, say_shoot, shoot_json
+from webhook.features.explain.output import print_pin, print_pin_as_json, say_shoot, shoot_json
 from webhook.fleet.dumps import is_dump, is_manifest
 from webhook.fleet.preview import Preview, as_stored, preview
 from webhook.fleet.result import Result
@@ -87,9 +87,7 @@ def _pin(file: str, outcome: Preview, judge: Judge) -> Pin:
 def _print_pins(pins: Sequence[Pin], output: str) -> None:
     for index, each in enumerate(pins):
         if output == "json":
-            print_json(each.patch)
-            for text in each.notes:
-                note(text)
+            print_pin_as_json(each)
         else:
             print_pin(each, first=not index)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from webhook.admission.ownership.requests import ALL, Pools, Requests
 from webhook.fleet.adoption import simulate
-from webhook.gardener.apply import applied
+from webhook.gardener.apply import LAST_APPLIED, applied
 from webhook.model.config import Config
 from webhook.model.keys import RESERVED
 from webhook.model.kinds import GROUP, SHOOT
@@ -21,6 +21,8 @@ class Pin(NamedTuple):
     patch: dict[str, Any]
     """A part of the Shoot, whose pools merge by name."""
     notes: list[str]
+    may_be_sent: bool
+    """Not after a client-side `kubectl apply`: a server-side one takes over all its fields, and drops the others."""
 
 
 def pin(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> Pin:
@@ -28,8 +30,9 @@ def pin(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> P
     workers = {each.name: _with_its_block(each, shoot) for each in shoot.workers}
     metadata = {"name": shoot.metadata.name, **({"namespace": shoot.namespace} if shoot.namespace else {})}
     patch = {"apiVersion": f"{GROUP}/v1beta1", "kind": SHOOT, "metadata": metadata}
+    may_be_sent = LAST_APPLIED not in shoot.metadata.annotations
     if not workers:
-        return Pin(patch, ["it has no pools"])
+        return Pin(patch, ["it has no pools"], may_be_sent)
     patch["spec"] = {"provider": {"workers": list(workers.values())}}
 
     config, notes = for_shoot(config, shoot, profile), []
@@ -40,7 +43,7 @@ def pin(shoot: Shoot, profile: Profile | None, config: Config, today: date) -> P
         notes.append(f"pool {quote(name)} leaves a key unset, and setting it would replace its nodes; so it is held")
     waiting = shoot.record().running_at(shoot.metadata.generation)
     notes += (f"pool {quote(name)} has a change that waits for its window; that is pinned too" for name in waiting)
-    return Pin(patch, notes)
+    return Pin(patch, notes, may_be_sent)
 
 
 def _with_its_block(worker: Worker, shoot: Shoot) -> dict[str, Any]:

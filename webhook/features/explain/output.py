@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from webhook.admission.sizing.allocatable import ESTIMATE, estimated_capacity
-from webhook.cli.data import finding_json, print_yaml
+from webhook.cli.data import finding_json, print_json, print_yaml
 from webhook.cli.findings import say_findings
 from webhook.cli.impact import impact_lines
-from webhook.cli.terminal import Styled, say, span_text, table
+from webhook.cli.terminal import Styled, note, say, span_text, table
 from webhook.features.explain.explanation import Explanation, PoolExplanation
 from webhook.features.explain.keep import Pin
 from webhook.fleet.adoption import Adoption
@@ -19,10 +19,14 @@ from webhook.model.amounts import amount
 from webhook.model.keys import MAX_PODS
 from webhook.model.quantity import approximate
 
+_A_PIN = "What each pool runs today. Writing it into the pool replaces no node, and makes it yours."
 _HOW_TO_PIN = (
-    "What each pool runs today. Writing it into the pool replaces no node, and makes it yours.",
     "Copy the pools that you want to pin into your manifest. If you have none, send all of this with:",
     "  kubectl apply --server-side --field-manager=keep -f FILE",
+)
+_ONLY_IN_THE_MANIFEST = (
+    "Copy the pools that you want to pin into your manifest, which `kubectl apply view-last-applied` prints. "
+    "Applied by itself, this would drop the rest of the Shoot."
 )
 _BAR_WIDTH = 50
 _BAR_COLOURS = ("magenta", "yellow", "green")
@@ -48,8 +52,8 @@ def say_shoot(result: Result, explanation: Explanation, first: bool) -> None:
     say(Styled(f"Shoot {result.title}", bold=True), stored, "" if explanation.pools else ": workerless")
     if explanation.scopes:
         say(f"  scopes: {', '.join(explanation.scopes)}")
-    for note in explanation.notes:
-        say("  ", Styled("note", "cyan"), f": {note}")
+    for text in explanation.notes:
+        say("  ", Styled("note", "cyan"), f": {text}")
     say_findings(result)
     for pool in explanation.pools:
         _say_pool(pool)
@@ -57,8 +61,15 @@ def say_shoot(result: Result, explanation: Explanation, first: bool) -> None:
         say("  ", Styled("note", "cyan"), f": {ESTIMATE}")
 
 
+def print_pin_as_json(pin: Pin) -> None:
+    print_json(pin.patch)
+    for text in pin.notes if pin.may_be_sent else (_ONLY_IN_THE_MANIFEST, *pin.notes):
+        note(text)
+
+
 def print_pin(pin: Pin, first: bool) -> None:
-    for line in (*([] if first else ["---"]), *(f"# {each}" for each in (*_HOW_TO_PIN, *pin.notes))):
+    how = _HOW_TO_PIN if pin.may_be_sent else [_ONLY_IN_THE_MANIFEST]
+    for line in (*([] if first else ["---"]), *(f"# {each}" for each in (_A_PIN, *how, *pin.notes))):
         say(line)
     print_yaml(pin.patch)
 

@@ -105,7 +105,13 @@ def _fit_workloads(target: Target, paths: Sequence[str], prices: Mapping[str, Pr
     proposal = propose(target, demands := workloads.as_specified(), prices)
     unmodelled = {each.name: list(dict.fromkeys(each.unmodelled)) for each in demands if each.unmodelled}
     unmodelled |= {name: ["its kind"] for name in workloads.left_out.suspects}
-    show_proposal(output, proposal, unmodelled, workloads.left_out.notes)
+    used = {each.worker["name"]: prices.get(each.pool.machine.name) for each in proposal.pools}
+    cheaper = [
+        f"pool {quote(name)} is chosen and priced as {quote(price.capacity_type)}; see --capacity-type"
+        for name, price in used.items()
+        if price and not price.applies(target.region, "on-demand")
+    ]
+    show_proposal(output, proposal, unmodelled, [*workloads.left_out.notes, *cheaper])
     return not proposal.unplaced
 
 

@@ -71,7 +71,10 @@ class Landscape:
         return replace(outcome, notes=[FROM_A_MANIFEST], doubts=found, if_older=if_older)
 
     def _over(self, stored: Shoot, last: Json, submission: Submission) -> Preview:
-        return self._admit(replace(submission, shoot=_applied(submission.shoot, stored, last), old=stored))
+        """A manifest need not name the profile that the stored Shoot keeps."""
+        merged = _applied(submission.shoot, stored, last)
+        kept = submission.old_profile if merged.profile_ref == stored.profile_ref else None
+        return self._admit(replace(submission, shoot=merged, profile=submission.profile or kept, old=stored))
 
     def _as_stored(self, old: Shoot, profile: Profile | None) -> Shoot:
         """A dump has the stamp already, or else is about to get it."""

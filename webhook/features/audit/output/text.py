@@ -51,7 +51,7 @@ def as_text(audits: Iterable[ShootAudit], summary: Summary, errors: Sequence[Inp
             if (everything or len(places) <= _FEW) and (lines := list(lines_of(each))):
                 places.append((-max((pool.shortfall for pool in each.pools), default=0), spool.tell()))
                 spool.write(msgspec.json.encode([title_of(each), *lines]) + b"\n")
-        _say_totals(summary)
+        _say_totals(summary, is_whole=not errors)
         if everything or len(places) > _FEW:
             _say_the_worst(summary)
             _say_projects(summary, None if everything else WORST)
@@ -74,10 +74,11 @@ def say_dependent(summary: Summary, err: bool) -> None:
         say(f"  {title}{' (it has a hold)' if is_held else ''}", err=err)
 
 
-def _say_totals(summary: Summary) -> None:
+def _say_totals(summary: Summary, *, is_whole: bool) -> None:
     fleet = summary.fleet
     outstanding = f"{fleet.outstanding} of {count(fleet.pools, 'pool')} outstanding"
-    say(Styled(f"{count(fleet.shoots, 'Shoot')}, {outstanding}: {fleet.percent_done}% done", bold=True))
+    done = f"{fleet.percent_done}% done" + ("" if is_whole else ", of what could be read")
+    say(Styled(f"{count(fleet.shoots, 'Shoot')}, {outstanding}: {done}", bold=True))
     table((), _totals(summary), indent="  ")
     for remark in remarks(summary):
         say(Styled("note: ", "cyan"), remark)

@@ -10,6 +10,10 @@ _NEED_OPTION = (
     "a client has sent Gardener's static 1Gi, so it counts as the user's; "
     "reservation.replaceGardenerDefault: true computes in its place, also where a user meant it"
 )
+_LEFT_OUT = (
+    "the gate is off or the selector does not match, so the totals lack their cost and risks; "
+    "to see those, give a --config that takes them in"
+)
 _UNKNOWN_MACHINE = "the profile or the machine type is unknown, so the totals lack their memory, nodes and risks"
 _WITHOUT_PODS = "no pods were looked at, so none is known to fit; add --live, or --workload for one Shoot"
 
@@ -17,6 +21,7 @@ _WITHOUT_PODS = "no pods were looked at, so none is known to fit; add --live, or
 def remarks(summary: Summary) -> list[str]:
     fleet = summary.fleet
     numbers = {
+        _LEFT_OUT: fleet.left_out,
         _NEED_OPTION: fleet.need_option,
         WITHOUT_MANAGERS: fleet.hide_writers,
         _SKIP_OVERRIDE: fleet.skip_override,
