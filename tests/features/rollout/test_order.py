@@ -11,7 +11,7 @@ from dev import gardenlet
 from dev.control_plane import GARDENER, NAMESPACE, SHOOTS
 from dev.process import wait_for
 from tests.features.rollout.fleet import CONFINED, older, window
-from tests.support.objects import HOLD, REFRESH, ROLLOUT, block, namespaced_profile, pool, profile
+from tests.support.objects import HOLD, REFRESH, ROLLOUT, block, namespaced_profile, pool, profile, workers
 from tests.support.viewer import Front
 
 
@@ -222,6 +222,24 @@ def test_nor_does_a_member_who_takes_turns_with_two_pools(fleet):
     fleet.patch("canary", {"metadata": {"annotations": {ROLLOUT: "withdraw=a@mine"}}})
     fleet.reconcile()
     assert [started(), started()] == [["production"], ["canary"]]
+
+
+def test_a_pool_whose_hold_ends_keeps_its_purpose(fleet):
+    held = pool("b", annotations={HOLD: "true"})
+    fleet.store([older("canary", pool(), held), older("production", purpose="production")])
+    fleet.rollout("--apply", "--max-shoots=1")
+    pools = list(workers(fleet.shoots()["canary"]).values())
+    fleet.patch("canary", {"spec": {"provider": {"workers": [pools[0], pool("b")]}}})
+    fleet.reconcile()
+    assert fleet.states("--max-shoots=1") == {"canary": "ready", "production": "waiting"}
+
+
+def test_shoots_that_come_after_a_rollout_go_by_their_purposes(fleet):
+    fleet.store([older("held", annotations={HOLD: "true"})])
+    fleet.rollout("--apply", "--soak=1h")
+    time.sleep(1)  # A creation time has whole seconds.
+    fleet.store([older("canary"), older("production", purpose="production")])
+    assert fleet.states("--apply", "--soak=1h") == {"canary": "started", "held": "waiting", "production": "waiting"}
 
 
 def test_the_next_rollout_has_its_own_canaries(fleet):

@@ -43,12 +43,7 @@ def stored(state="Succeeded", ready="True", generation=2, observed=2, version="8
         ("intended", stored(generation=1, observed=1), 0, None),
         ("intended", stored(observed=1), 1, "rolling"),
         ("rolling", stored("Processing"), 6, "rolling"),
-        ("rolling", stored("Processing"), 8, "troubled"),
-        ("rolling", stored(observed=1), 8, "troubled"),
-        ("troubled", stored(observed=1), 8, "failed"),
-        ("troubled", stored(ready="Progressing"), 8, "failed"),
         ("troubled", stored(pending=["a"]), 6, "troubled"),
-        ("troubled", stored(pending=["a"]), 8, "failed"),
         ("failed", stored(pending=["a"]), 8, "failed"),
         ("troubled", stored(), 8, None),
         ("rolling", stored(ready="Progressing"), 1, "rolling"),
@@ -74,6 +69,17 @@ def test_progress(phase, now, days, expected):
     )
     found = progress(flight, now, Lifecycle.of(now), STARTED + timedelta(days), timedelta()).flight
     assert (found and found.phase) == expected
+
+
+@pytest.mark.parametrize(
+    "now", [stored("Processing"), stored(observed=1), stored(ready="Progressing"), stored(pending=["a"])]
+)
+def test_a_roll_fails_when_it_is_seen_overdue_for_an_hour(now):
+    flight, phases = FLIGHT, []
+    for minutes in (0, 59, 60):
+        flight = progress(flight, now, Lifecycle.of(now), STARTED + timedelta(8, minutes=minutes), timedelta()).flight
+        phases.append(flight.phase)
+    assert phases == ["rolling", "rolling", "failed"]
 
 
 def test_an_owners_edit_does_not_pass_for_our_write():
@@ -117,6 +123,8 @@ def test_one_that_fell_asleep_unhealthy_is_not_waited_for_for_ever(days, is_kept
         ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.WINDOW, "")}, 49, False),
         ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.UNHEALTHY, "")}, 1, False),
         ({"tasks": [Task("a", 3, 1, True)]}, 49, True),
+        ({"tasks": [Task("a", 3, 1, True)], "obstacle": Wait(Cause.WINDOW, ""), "is_chosen": False}, 49, True),
+        ({"tasks": [Task("a", 3, 1, True)], "flight": replace(FLIGHT, stage="again", phase=Phase.DONE)}, 1, True),
         ({"tasks": [Task("a", 3, 1, True)], "name": "slow"}, 47, True),
         ({"tasks": [Task("a", 3, 1, True)], "name": "slow"}, 49, False),
         ({"tasks": [Task("b", 0, 1, False)], "flight": FLIGHT, "hibernated": True}, 25, False),
@@ -130,6 +138,29 @@ def test_whom_a_later_purpose_waits_for(canary, hours, waits):
     ledger, now = Ledger(idle_since={"evaluation": STARTED}), STARTED + timedelta(hours=hours)
     stages = Wave(Goal(soak=timedelta(1)), [canary], ledger, SimpleNamespace(rehearse=rehearse), now).stages
     assert (bool(stages.wait_for("testing")), stages.not_waited_for()) == (waits, [] if waits else [canary.title])
+
+
+@pytest.mark.parametrize(
+    ("testing", "evaluation", "max_shoots", "is_idle"),
+    [
+        ({"obstacle": Wait(Cause.WINDOW, "")}, None, 5, True),
+        ({"obstacle": Wait(Cause.WINDOW, "")}, FLIGHT, 5, False),
+        ({"obstacle": Wait(Cause.WINDOW, ""), "is_chosen": False}, None, 5, False),
+        ({"obstacle": Wait(Cause.WINDOW, ""), "flight": replace(FLIGHT, stage="testing")}, None, 5, False),
+        ({"tasks": []}, None, 5, False),
+        ({}, None, 0, False),
+    ],
+)
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_stage_is_idle_only_while_it_has_its_turn_and_work(testing, evaluation, max_shoots, is_idle, days):
+    shoots = [
+        Assessment("1", "garden-demo", "e", "evaluation", hibernated=False, flight=evaluation),
+        Assessment("2", "garden-demo", "t", "testing", False, **{"tasks": [Task("a", 3, 1, True)], **testing}),
+    ]
+    goal, starter = Goal(max_shoots, soak=timedelta(1)), SimpleNamespace(rehearse=lambda *_: Outcome(FLIGHT))
+    wave = Wave(goal, shoots, Ledger(idle_since={"testing": STARTED}), starter, STARTED + timedelta(days))
+    list(wave.run())
+    assert wave.idle_stages() == ({"testing": STARTED} if is_idle else {})
 
 
 def test_a_confined_shoot_only_looks_rolled():

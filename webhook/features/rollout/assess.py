@@ -66,6 +66,7 @@ class Assessment:
     stage: str
     hibernated: bool
     purpose: str = PURPOSES[-1]
+    outstanding: int = 0
     tasks: list[Task] = field(default_factory=list)
     """The pools that could start, the largest shortfall first."""
     left: dict[str, Wait] = field(default_factory=dict)
@@ -132,7 +133,7 @@ class StoredShoot:
         purpose = self.lifecycle.spec.purpose
         return purpose if purpose in PURPOSES else PURPOSES[-1]
 
-    def stage(self, flight: Flight | None = None, tasks: Sequence[Task] = ()) -> str:
+    def stage(self, flight: Flight | None = None, outstanding: int = 0) -> str:
         """The first match wins."""
         began, created = self._around.round.began, self.lifecycle.metadata.creation_timestamp
         if self.shoot.namespace == _NAMESPACE_OF_SEEDS:
@@ -141,15 +142,15 @@ class StoredShoot:
             return AGAIN  # A new Shoot gets its values at once, unless someone sees to it that it does not.
         if flight is None or flight.phase is Phase.INTENDED or flight.basis != self.basis:
             return self.purpose
-        if flight.stage == AGAIN or len(tasks) > flight.rest:
+        if flight.stage == AGAIN or outstanding > flight.rest:
             return AGAIN  # There is more to do than we left, and nothing of the operator's has changed.
         return self.purpose
 
     def assess(self, flight: Flight | None) -> Assessment:
         shoot, lifecycle = self.shoot, self.lifecycle
         pools = self._with_our_values() if self._goal.withdraw else self._outstanding()
-        name, stage = shoot.metadata.name, self.stage()
-        found = Assessment(self.uid, shoot.namespace, name, stage, lifecycle.hibernated, self.purpose)
+        name, stage = shoot.metadata.name, self.stage(flight, len(pools))
+        found = Assessment(self.uid, shoot.namespace, name, stage, lifecycle.hibernated, self.purpose, len(pools))
         found.flight, found.is_excused = flight, flight is not None and all(map(self._is_held, flight.pools))
         if shoot.metadata.deletion_timestamp:
             return found
@@ -177,7 +178,6 @@ class StoredShoot:
                 found.tasks.append(self._task(pool, workers[pool.name]))
         found.tasks.sort(key=lambda task: -task.shortfall)
         if found.tasks:
-            found.stage = self.stage(flight, found.tasks)
             found.obstacle = obstacle(shoot, lifecycle, self._around.of_seed, self._goal, self.now)
         return found
 

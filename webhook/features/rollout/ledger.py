@@ -1,6 +1,5 @@
 """The Shoots that the rollout has started. They are kept on its Lease, where no project member can write."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import Literal
@@ -56,12 +55,13 @@ class Flight(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     basis: str = ""
     """Stands for the operator's configuration, CloudProfile and flags."""
     rest: int = 0
-    """How many of its other pools were still to be started."""
+    """How many of its other pools were still outstanding."""
     resource_version: str = ""
     values: str = ""
     """While it is intended: the only version that the write can apply to, and a digest of what that would change."""
     mark: str = ""
     """Of its last operation before the write, where its generation may not show that Gardener has acted."""
+    overdue_since: datetime | None = None
     healthy_since: datetime | None = None
     soaked: int = 0
     """For how many seconds it is known to have stayed healthy."""
@@ -123,13 +123,11 @@ class Ledger(msgspec.Struct, rename="camel"):
         if self.last_pass is None or now - self.last_pass > _BETWEEN_PASSES:
             self.idle_since = {}
 
-    def note_start(self, flight: Flight) -> None:
-        self.idle_since[flight.stage] = flight.started
-
-    def end_a_pass(self, now: datetime, awaited: Iterable[str], *, was_a_chance: bool) -> None:
-        """`awaited` are the stages that had their turn. A pass that was halted or at fault gave them no chance."""
-        self.idle_since = dict.fromkeys(awaited, now) | self.idle_since if was_a_chance else {}
-        self.last_pass = now
+    def end_a_pass(self, now: datetime, idle_since: dict[str, datetime]) -> None:
+        """With nothing left to watch or to wait for, whatever comes next is a new round."""
+        self.idle_since, self.last_pass = idle_since, now
+        if not idle_since and all(each.stage == AGAIN for each in self.flights.values()):
+            self.rounds = {}
 
     def has_room_for(self, flight: Flight) -> bool:
         return _size(self) + _size(flight) < (_ROOM if flight.takes_a_slot else _ROOM_WITHOUT_A_SLOT)

@@ -21,6 +21,7 @@ from webhook.model.text import listing, quote
 KEPT_FOR = timedelta(weeks=1)
 """A Shoot that is done, asleep or ignored is then forgotten. One that is still rolling is overdue."""
 _A_WRITE_TAKES = timedelta(minutes=2)
+_A_RECONCILE = timedelta(hours=1)
 _CLOCKS_DIFFER = timedelta(hours=1)
 
 
@@ -44,11 +45,8 @@ def progress(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime, 
     if flight.phase is Phase.IGNORED:
         flight = replace(flight, phase=Phase.ROLLING)
     found = (_failed if flight.phase is Phase.FAILED else _rolling)(flight, shoot, lifecycle, now)
-    is_under_way = found.flight is not None and found.flight.phase in (Phase.ROLLING, Phase.TROUBLED)
-    if is_under_way and now - flight.started >= KEPT_FOR:
-        # After a long pause, the first pass may only have met a routine reconcile.
-        phase = Phase.FAILED if flight.phase is Phase.TROUBLED else Phase.TROUBLED
-        return Progress(replace(flight, phase=phase), f"{found.text}, after more than a week")
+    if found.flight and found.flight.phase in (Phase.ROLLING, Phase.TROUBLED) and now - flight.started >= KEPT_FOR:
+        return Progress(_overdue(found.flight, now), f"{found.text}, after more than a week")
     if found.flight and found.flight.phase is Phase.DONE and found.flight.takes_a_slot:
         return found._replace(flight=_soaking(found.flight, lifecycle, now, soak))
     return found
@@ -105,6 +103,12 @@ def _rolling(flight: Flight, shoot: Shoot, lifecycle: Lifecycle, now: datetime) 
     manual = [quote(each) for each in flight.pools if each in pending_pools(shoot)]
     text = f"the nodes of pool {listing(manual)} wait for you to label them" if manual else ""
     return _done(flight, lifecycle, now)._replace(text=text)
+
+
+def _overdue(flight: Flight, now: datetime) -> Flight:
+    """After a long pause, a pass may only have met a routine reconcile."""
+    since = flight.overdue_since or now
+    return replace(flight, overdue_since=since, phase=Phase.FAILED if now - since >= _A_RECONCILE else flight.phase)
 
 
 def _is_pending(flight: Flight, shoot: Shoot) -> bool:

@@ -23,9 +23,7 @@ class Stages:
     ) -> None:
         """`could_start` says whether a Shoot could, at once or with patience. It is dear, and so asked last."""
         self._shoots, self._soak, self._now, self._could_start = shoots, soak, now, could_start
-        self._idle_since = idle_since
-        self.awaited: list[str] = []
-        """The stages in which a later one waits for a start."""
+        self._idle_since, self._still_idle = idle_since, dict[str, datetime]()
         self._unfinished = cache(lambda stage: next(self._why_unfinished(stage), None))
         self._gone_past: set[str] = set()
 
@@ -33,10 +31,15 @@ class Stages:
         if not (self._soak or stage == SEEDS):
             return None
         earlier = STAGES[: STAGES.index(stage)]
-        if text := next(filter(None, map(self._unfinished, earlier)), None):
+        if text := self._first_unfinished(earlier):
             return Wait(Cause.STAGE, text)
         self._gone_past.update(earlier)
         return None
+
+    def still_idle(self) -> dict[str, datetime]:
+        """The stages that have their turn and nothing to watch, but a Shoot that stays behind."""
+        self._first_unfinished(STAGES[: max(map(STAGES.index, self._idle_since), default=-1) + 1])
+        return self._still_idle
 
     def not_waited_for(self) -> list[str]:
         """Those that are held, cannot start or have not finished, in the stages that count as done."""
@@ -47,19 +50,27 @@ class Stages:
 
         return [each.title for each in self._shoots if each.stage in self._gone_past and is_left(each)]
 
+    def _first_unfinished(self, stages: Sequence[str]) -> str | None:
+        return next(filter(None, map(self._unfinished, stages)), None)
+
     def _why_unfinished(self, stage: str) -> Iterator[str]:
         for shoot in self._shoots:
             if shoot.flight and shoot.flight.stage == stage and (why := self._why_watched(shoot, shoot.flight)):
                 yield f"{shoot.title} ({stage}) comes first, and {why}"
-        is_patient = self._now - self._idle_since.get(stage, self._now) < _PATIENCE
-        for shoot in self._shoots:
-            if shoot.stage == stage and self._is_in_line(shoot) and self._could_start(shoot, is_patient):
-                self.awaited.append(stage)
+        since = self._idle_since.get(stage, self._now)
+        is_patient = self._now - since < _PATIENCE
+        for shoot in (each for each in self._shoots if each.stage == stage and self._is_in_line(each)):
+            # One that `--purpose` leaves out has had no chance.
+            is_awaited = self._could_start(shoot, is_patient or not shoot.is_chosen)
+            if shoot.is_chosen and (is_awaited or not is_patient):
+                self._still_idle[stage] = since
+            if is_awaited:
                 yield f"{shoot.title} ({stage}) comes first, and is not done"
 
     def _is_in_line(self, shoot: Assessment) -> bool:
-        """One with a roll that is watched counts by that roll."""
-        is_watched = shoot.flight is not None and shoot.flight.is_unproven(self._soak)
+        """One with a roll that its stage watches counts by that roll."""
+        flight = shoot.flight
+        is_watched = flight is not None and flight.stage == shoot.stage and flight.is_unproven(self._soak)
         return bool(shoot.tasks) and not (shoot.has_failed or is_watched)
 
     def _why_watched(self, shoot: Assessment, flight: Flight) -> str | None:

@@ -41,6 +41,7 @@ class Wave:
         self.stages = Stages(self._all, ledger.idle_since, goal.soak, now, self._could_start)
         self._started: set[str] = set()
         self._first_in_line: Assessment | None = None
+        self._short_of_budget: set[str] = set()
 
     @property
     def halted(self) -> bool:
@@ -52,6 +53,11 @@ class Wave:
                 yield self._under_way(each, each.flight)
             elif each.is_chosen and (each.tasks or each.left):
                 yield self._try(each)
+
+    def idle_stages(self) -> dict[str, datetime]:
+        """After the run, and with since when. One that was kept from starting had no chance."""
+        idle = {} if self.halted else self.stages.still_idle()
+        return {stage: since for stage, since in idle.items() if stage not in self._short_of_budget}
 
     def _under_way(self, shoot: Assessment, flight: Flight) -> Line:
         state, text = State.FAILED if shoot.has_failed else State.ROLLING, shoot.progress
@@ -114,7 +120,8 @@ class Wave:
         if wait := self.stages.wait_for(shoot.stage):
             return wait
         if any(each.takes_a_slot for each in tasks):
-            text = self._beyond_budget(shoot, tasks)
+            if text := self._beyond_budget(shoot, tasks):
+                self._short_of_budget.add(shoot.stage)
             return Wait(Cause.BUDGET, text) if text else None
         # A flight without a slot is not watched, so it must not take the place of one that is.
         return _BEHIND_ITS_OTHERS if shoot.flight and shoot.flight.is_unproven(self._goal.soak) else None

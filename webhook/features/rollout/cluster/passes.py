@@ -26,8 +26,7 @@ def one_pass(run: Run, allowances: dict[str, Allowance]) -> Report:
         try:
             for line in wave.run():
                 report.lines.append(line)
-            was_a_chance = not (wave.halted or report.has_a_fault)
-            books.ledger.end_a_pass(datetime.now(UTC), wave.stages.awaited, was_a_chance=was_a_chance)
+            books.ledger.end_a_pass(datetime.now(UTC), {} if report.has_a_fault else wave.idle_stages())
             books.save()
         except InputError as error:
             report.error = error

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 import msgspec
 
+from webhook import __version__
 from webhook.cli.interruption import Interruption
 from webhook.cluster.api import ApiError
 from webhook.cluster.lease import Lease
@@ -45,7 +46,7 @@ class Run:
     @cached_property
     def _asked_for(self) -> str:
         """All of the operator's that makes work, but the profiles."""
-        flags = self.goal.verb, self.goal.min_change, sorted(self.goal.accepted_risks), self.choice
+        flags = __version__, self.goal.verb, self.goal.min_change, sorted(self.goal.accepted_risks), self.choice
         return _digest(self.config.model_dump_json() + msgspec.json.encode(flags).decode())
 
     def go_on(self) -> None:

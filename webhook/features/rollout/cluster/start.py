@@ -112,7 +112,6 @@ class Starter:
         earlier = books.ledger.flights.get(uid)
         self._run.interruption.check()
         books.enter(uid, flight)
-        books.ledger.note_start(flight)
         books.save(renew=True)
         try:
             answer = write.send()
@@ -169,7 +168,7 @@ def _intent(shoot: Assessment, stored: StoredShoot, tasks: Sequence[Task], verb:
         Phase.INTENDED,
         any(each.takes_a_slot for each in tasks),
         stored.basis,
-        len(shoot.tasks) - len(tasks),
+        shoot.outstanding - len(tasks),
         lifecycle.metadata.resource_version,
         values_of(stored.shoot, [each.pool for each in tasks]),
         mark_of(lifecycle) if lifecycle.confined else "",
