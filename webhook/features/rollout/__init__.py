@@ -8,5 +8,6 @@ assess.py      one Shoot: the pools that are left, and what holds them up
 obstacles.py   what keeps a whole Shoot from starting
 stages.py      which Shoots must be done before others start
 wave.py        all Shoots: their order, the budgets, and when to stop
+allowance.py   how much of a pass one project may take
 cluster/       the reading and the writing
 """
