@@ -79,6 +79,11 @@ def is_nvidia(machine: MachineType) -> bool | None:
     return {Kind.NVIDIA: True, Kind.OLDER_NVIDIA: True, Kind.ACCELERATOR: False}.get(_read(machine.name)[0])
 
 
+def has_the_make(machine: MachineType, nvidia: bool | None) -> bool:
+    """Of the GPUs that a pod asks for, as far as both say."""
+    return nvidia is None or is_nvidia(machine) in (None, nvidia)
+
+
 def usual_volume_types(machine_type: str) -> tuple[str, ...]:
     return ("hyperdisk-balanced", *_VOLUME_TYPES) if _ONLY_HYPERDISKS.fullmatch(machine_type) else _VOLUME_TYPES
 

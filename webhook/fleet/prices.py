@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from webhook.fleet.capacity import Span
 from webhook.model.base import Model
 from webhook.model.markup.documents import Document
 from webhook.model.text import describe
@@ -51,6 +52,10 @@ class PriceList:
             if found := [each.hourly_price for each in listed if each.applies(region, kind)]:
                 return min(found)
         return None
+
+
+def monthly_cost(nodes: Span, hourly_price: float) -> Span:
+    return Span(*(round(each * hourly_price * HOURS_A_MONTH, 2) for each in nodes))
 
 
 def read_prices(documents: Iterable[Document]) -> list[Price]:

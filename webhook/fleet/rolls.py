@@ -12,6 +12,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from webhook.admission.ownership.requests import Pools, spelt
+from webhook.fleet.adoption import Adoption, PoolStanding
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.gardener.in_place import pending_pools
 from webhook.model.shoot import Shoot
@@ -51,6 +52,10 @@ class Request(NamedTuple):
 def mark_of(lifecycle: Lifecycle) -> str:
     """Not a time of our own, since our clock is not gardenlet's."""
     return sha256(lifecycle.status.last_operation.last_update_time.encode()).hexdigest()[:8]
+
+
+def adopted_and_rolled(pools: Iterable[PoolStanding], shoot: Shoot, lifecycle: Lifecycle) -> set[str]:
+    return {each.name for each in pools if each.adoption is Adoption.ADOPTED} & rolled_pools(shoot, lifecycle)
 
 
 def rolled_pools(shoot: Shoot, lifecycle: Lifecycle) -> set[str]:

@@ -30,7 +30,7 @@ from webhook.fleet.impact.refresh import impact_of, roll_of
 from webhook.fleet.impact.subpools import Roll
 from webhook.fleet.lifecycle import Lifecycle
 from webhook.fleet.prices import PriceList
-from webhook.fleet.rolls import rolled_pools
+from webhook.fleet.rolls import adopted_and_rolled
 from webhook.gardener.effects import Effect
 from webhook.model.config import Config, Migration
 from webhook.model.profile import Profile
@@ -157,9 +157,7 @@ class Auditor:
             Validator(self._config).judge_shoot(Submission(shoot, profile), self._today),
             pools,
             impacts,
-            rolled_pools(shoot, lifecycle).intersection(
-                each.name for each in pools if each.adoption is Adoption.ADOPTED
-            ),
+            adopted_and_rolled(pools, shoot, lifecycle),
             forecast.notes,
             [_refresh(pool, change, awake) for pool, change in unheld],
             _command(shoot, [change for _, change in unheld]) if unheld and computable_keys(config, shoot) else None,

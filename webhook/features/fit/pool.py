@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
-from webhook.fleet.families import is_nvidia
+from webhook.fleet.families import has_the_make
 from webhook.fleet.pods import packing
 from webhook.fleet.pods.demand import Demand, Placement, Resources, Taint
 from webhook.fleet.pods.packing import Batch
@@ -20,7 +20,7 @@ _MANY_WORKLOADS = 1000
 
 
 def has_its_gpus(machine: MachineType, demand: Demand) -> bool:
-    return machine.gpu >= demand.each.gpu and (demand.nvidia is None or is_nvidia(machine) in (None, demand.nvidia))
+    return machine.gpu >= demand.each.gpu and has_the_make(machine, demand.nvidia)
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from webhook.features.fit.target import Target
 from webhook.fleet.capacity import Span
 from webhook.fleet.pods.daemons import daemons_among, with_gardeners
 from webhook.fleet.pods.demand import Demand, Resources
-from webhook.fleet.prices import HOURS_A_MONTH, Price
+from webhook.fleet.prices import Price, monthly_cost
 from webhook.gardener.nodes import POOL, SYSTEM_COMPONENTS, daemons_of
 
 
@@ -68,13 +68,13 @@ def _described(target: Target, pools: Sequence[Pool], prices: Mapping[str, Price
     for pool in pools:
         name = pool.labels.get(POOL) or target.free_name("gpu" if pool.demands[0].each.gpu else "workload", taken)
         taken.add(name)
-        worker = target.worker(name, pool.machine, pool.zones, Span(pool.minimum, pool.maximum), _storage(pool))
+        size, price = Span(pool.minimum, pool.maximum), prices.get(pool.machine.name)
+        worker = target.worker(name, pool.machine, pool.zones, size, _storage(pool))
         labels = {key: value for key, value in pool.labels.items() if key not in (POOL, SYSTEM_COMPONENTS)}
         taints = [{key: value for key, value in each._asdict().items() if value} for each in pool.taints]
         worker |= {key: value for key, value in (("labels", labels), ("taints", taints)) if value}
         worker["systemComponents"] = {"allow": pool in system_pools}
-        sizes, price = (pool.minimum, pool.maximum), prices.get(pool.machine.name)
-        cost = Span(*(round(nodes * price.hourly_price * HOURS_A_MONTH, 2) for nodes in sizes)) if price else None
+        cost = monthly_cost(size, price.hourly_price) if price else None
         proposed.append(Proposed(worker, pool, _utilisation(pool), cost))
     return proposed
 

@@ -45,8 +45,8 @@ class Stages:
         """Those that are held, cannot start or have not finished, in the stages that count as done."""
 
         def is_left(shoot: Assessment) -> bool:
-            is_unproven = shoot.flight is not None and shoot.flight.takes_a_slot and not shoot.flight.healthy_since
-            return bool(shoot.tasks or shoot.left) or is_unproven
+            is_unfinished = shoot.flight is not None and shoot.flight.takes_a_slot and not shoot.flight.healthy_since
+            return bool(shoot.tasks or shoot.left) or is_unfinished
 
         return [each.title for each in self._shoots if each.stage in self._gone_past and is_left(each)]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from webhook.admission.sizing.allocatable import Allocatable, percent_lost
 from webhook.fleet.capacity import Span
-from webhook.fleet.prices import HOURS_A_MONTH
+from webhook.fleet.prices import monthly_cost
 from webhook.model.text import listing
 
 
@@ -94,7 +94,7 @@ def impact_on(
     """`estimated` is what a node has for pods before and after, and `size` the pool's range afterwards."""
     before, after = forecast.measured.get(pool, estimated)
     extra = Span(*(_nodes_to_make_up(int(nodes), before.memory, after.memory) for nodes in size))
-    cost = None if hourly_price is None else Span(*(round(each * hourly_price * HOURS_A_MONTH, 2) for each in extra))
+    cost = None if hourly_price is None else monthly_cost(extra, hourly_price)
     of_its_size = _risks_of(size) if after.memory < before.memory else []
     risks, stranded = [*forecast.risks.get(pool, ()), *of_its_size], forecast.stranded.get(pool, ())
     return Impact(percent_lost(before, after), extra, cost, risks, stranded, forecast.measured.get(pool))

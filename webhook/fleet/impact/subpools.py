@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from webhook.admission.sizing.allocatable import allocatable, allocatable_storage, estimated_capacity
-from webhook.fleet.families import is_nvidia
+from webhook.fleet.families import has_the_make
 from webhook.fleet.pods.daemons import daemons_among, with_gardeners
 from webhook.fleet.pods.demand import ANY_STORAGE, Demand, Placement, Resources, Taint
 from webhook.fleet.pods.nodes import RealNode
@@ -73,7 +73,7 @@ class Subpool:
         placement = demand.placement
         if placement not in self._admits:
             self._admits[placement] = placement.tolerates(self.taints) and placement.selects(self.labels)
-        return self._admits[placement] and (demand.nvidia is None or is_nvidia(self.machine) in (None, demand.nvidia))
+        return self._admits[placement] and has_the_make(self.machine, demand.nvidia)
 
     def is_worse_than(self, before: "Subpool") -> bool:
         """Whether the pods that it has may not all stay or come back."""

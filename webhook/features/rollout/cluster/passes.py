@@ -10,8 +10,8 @@ from webhook.features.rollout.cluster.start import Starter
 from webhook.features.rollout.progress import Progress, progress, taken_over
 from webhook.features.rollout.report import Report
 from webhook.features.rollout.wave import Wave, nodes_of
-from webhook.fleet.adoption import Adoption, missing_memory
-from webhook.fleet.rolls import rolled_pools
+from webhook.fleet.adoption import missing_memory
+from webhook.fleet.rolls import adopted_and_rolled
 from webhook.inputs.live import Live
 from webhook.model.errors import InputError
 
@@ -68,8 +68,7 @@ def _progress(stored: StoredShoot, run: Run, books: Books) -> Progress:
 
 def _count(stored: StoredShoot, min_change: float, report: Report) -> None:
     pools = stored.pools
-    adopted = {each.name for each in pools if each.adoption is Adoption.ADOPTED}
     report.adoption.update(each.adoption for each in pools)
-    report.rolled += len(adopted and adopted & rolled_pools(stored.shoot, stored.lifecycle))
+    report.rolled += len(adopted_and_rolled(pools, stored.shoot, stored.lifecycle))
     report.below_min_change += sum(bool(each.change) and not each.is_outstanding(min_change) for each in pools)
     report.missing_memory += 0 if stored.lifecycle.hibernated else missing_memory(pools)
